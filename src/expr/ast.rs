@@ -1,0 +1,60 @@
+//! Expressions as parsed, before names and types are known. Every dialect produces this form.
+
+use std::ops::Range;
+
+use smol_str::SmolStr;
+
+/// An expression and the bytes of its source.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Expr {
+    pub form: Form,
+    pub span: Range<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Form {
+    Bool(bool),
+    Int(i64),
+    Float(f64),
+    Text(SmolStr),
+    Name(SmolStr),
+    Field(Box<Expr>, SmolStr),
+    Negate(Box<Expr>),
+    Not(Box<Expr>),
+    Arithmetic(Arithmetic, Box<Expr>, Box<Expr>),
+    Compare(Comparison, Box<Expr>, Box<Expr>),
+    And(Box<Expr>, Box<Expr>),
+    Or(Box<Expr>, Box<Expr>),
+    /// `test ? yes : no`.
+    Choice(Box<Expr>, Box<Expr>, Box<Expr>),
+    Call(SmolStr, Vec<Expr>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Arithmetic {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    FloorDivide,
+    Remainder,
+    Min,
+    Max,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Comparison {
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
+    Equal,
+    NotEqual,
+}
+
+/// `target = value`, where the target is a name or a field. `a += b` is stored as `a = a + b`.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Assignment {
+    pub target: Expr,
+    pub value: Expr,
+}
