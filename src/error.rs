@@ -71,6 +71,12 @@ impl Error {
         self
     }
 
+    /// Names what the place is inside.
+    pub(crate) fn within(mut self, outer: String) -> Self {
+        let inner = self.0.place.take().map(|inner| format!(", {inner}"));
+        self.at(outer + &inner.unwrap_or_default())
+    }
+
     pub(crate) fn fix(mut self, fix: impl Into<String>) -> Self {
         self.0.fix = Some(fix.into());
         self

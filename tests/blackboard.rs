@@ -56,10 +56,7 @@ fn require_says_why_there_is_no_value() {
     let missing = board.require::<f32>("helth").unwrap_err();
     assert_eq!(missing.kind(), ErrorKind::UnknownName);
     assert!(missing.to_string().contains("did you mean `health`?"));
-    assert_eq!(
-        board.require::<f64>("health").unwrap_err().kind(),
-        ErrorKind::TypeMismatch
-    );
+    assert_eq!(board.require::<f64>("health").unwrap_err().kind(), ErrorKind::TypeMismatch);
 }
 
 #[test]
@@ -107,10 +104,7 @@ fn a_key_observer_hears_each_visible_change() {
     parent.clear();
     drop(handle);
     parent.set("k", 4);
-    assert_eq!(
-        log.take(),
-        ["k - 1", "k 1 1", "k 1 3", "k 3 1", "k 1 2", "k 2 -"]
-    );
+    assert_eq!(log.take(), ["k - 1", "k 1 1", "k 1 3", "k 3 1", "k 1 2", "k 2 -"]);
 }
 
 #[test]
@@ -131,14 +125,8 @@ fn a_board_observer_hears_each_operation_but_not_its_own_reads() {
     drop(board.push_scope());
     board.remove("k");
     board.clear();
-    let heard = [
-        "set k 1: 1",
-        "get k: 1",
-        "PushScope: 1",
-        "PopScope: 1",
-        "remove k: 0",
-        "Clear: 0",
-    ];
+    let heard =
+        ["set k 1: 1", "get k: 1", "PushScope: 1", "PopScope: 1", "remove k: 0", "Clear: 0"];
     assert_eq!(log.take(), heard);
 }
 
@@ -149,10 +137,7 @@ fn an_observer_can_unsubscribe_itself_and_later_ones() {
     let shared = handles.clone();
     let before = log.follow(&board, "k");
     let canceller = board.observe("k", move |_, _, _| shared.lock().unwrap().clear());
-    handles
-        .lock()
-        .unwrap()
-        .extend([before, canceller, log.follow(&board, "k")]);
+    handles.lock().unwrap().extend([before, canceller, log.follow(&board, "k")]);
     board.set("k", 1);
     board.set("k", 2);
     assert_eq!(log.take(), ["k - 1"]);
@@ -167,12 +152,7 @@ fn endless_observers_panic_and_leave_the_board_usable() {
         writer.set(key, 0);
     });
     let panic = catch_unwind(AssertUnwindSafe(|| board.set("k", 1))).unwrap_err();
-    assert!(
-        panic
-            .downcast_ref::<String>()
-            .unwrap()
-            .contains("64 levels")
-    );
+    assert!(panic.downcast_ref::<String>().unwrap().contains("64 levels"));
     drop(handle);
     let _handle = log.follow(&board, "k");
     board.set("k", 2);

@@ -51,7 +51,7 @@ impl State {
     fn is_column(&self, key: &str) -> bool {
         self.column_names
             .as_ref()
-            .is_some_and(|names| names.iter().any(|name| name == key))
+            .is_some_and(|names| names.binary_search_by(|name| name.as_str().cmp(key)).is_ok())
     }
 }
 
@@ -88,15 +88,12 @@ impl Blackboard {
         }
         if state.observers.hear_edit(key) {
             let event = BoardEvent::Set { key, value: &value };
-            self.edit(
-                state,
-                Some(key),
-                |scopes| scopes.set(key, value.clone()),
-                |_| Some(event),
-            );
+            self.edit(state, Some(key), |scopes| scopes.set(key, value.clone()), |_| Some(event));
         } else {
-            let _displaced = state.scopes.set(key, value);
-            self.count_edit();
+            let mut displaced = state.scopes.set(key, value);
+            if displaced.as_mut().is_none_or(|old| *old.watched.get_mut()) {
+                self.count_edit();
+            }
             drop(state);
         }
     }
@@ -112,11 +109,8 @@ impl Blackboard {
     /// [`ErrorKind::UnknownName`] if `key` is missing, [`ErrorKind::TypeMismatch`] if it is no `T`.
     pub fn require<T: Any + Clone>(&self, key: &str) -> Result<T> {
         let value = self.value(key).ok_or_else(|| {
-            Error::new(
-                ErrorKind::UnknownName,
-                format!("the blackboard has no key `{key}`"),
-            )
-            .suggest(key, self.keys().iter().map(String::as_str))
+            Error::new(ErrorKind::UnknownName, format!("the blackboard has no key `{key}`"))
+                .suggest(key, self.keys().iter().map(String::as_str))
         })?;
         value.get().ok_or_else(|| {
             let (held, wanted) = (value.type_name(), type_name::<T>());
@@ -138,11 +132,8 @@ impl Blackboard {
         }
         let audience = state.observers.of_all();
         drop(state);
-        let value = self.nearest(key, |entry| entry.value.clone());
-        audience.tell(&BoardEvent::Get {
-            key,
-            value: value.as_ref(),
-        });
+        let value = self.peek(key);
+        audience.tell(&BoardEvent::Get { key, value: value.as_ref() });
         value
     }
 
@@ -157,15 +148,12 @@ impl Blackboard {
         #[cfg(feature = "tracing")]
         let _span = tracing::trace_span!("blackboard.write", key).entered();
         let event = |removed: &Option<Entry>| removed.as_ref().map(|_| BoardEvent::Remove { key });
-        self.edit(self.write(), Some(key), |scopes| scopes.remove(key), event)
-            .is_some()
+        self.edit(self.write(), Some(key), |scopes| scopes.remove(key), event).is_some()
     }
 
     /// Empties every scope of this board. The scopes stay open and the parent is untouched.
     pub fn clear(&self) {
-        self.edit(self.write(), None, Scopes::clear, |_| {
-            Some(BoardEvent::Clear)
-        });
+        self.edit(self.write(), None, Scopes::clear, |_| Some(BoardEvent::Clear));
     }
 
     /// Every visible key once, sorted.
@@ -186,10 +174,7 @@ impl Blackboard {
         let audience = state.observers.of_all();
         drop(state);
         // Made first, so that a panicking observer cannot leave the scope open.
-        let guard = ScopeGuard {
-            board: self.clone(),
-            id,
-        };
+        let guard = ScopeGuard { board: self.clone(), id };
         audience.tell(&BoardEvent::PushScope);
         guard
     }
@@ -228,17 +213,24 @@ impl Blackboard {
 
     /// Identifies the write that produced the visible value of `key`. Zero if there is none.
     pub(crate) fn stamp(&self, key: &str) -> u64 {
-        self.nearest(key, |entry| entry.stamp).unwrap_or(0)
+        let watch = |entry: &Entry| {
+            entry.watched.store(true, Ordering::Relaxed);
+            entry.stamp
+        };
+        self.nearest(key, watch).unwrap_or(0)
     }
 
-    /// Rises whenever this board or an ancestor changes. Takes no lock.
+    /// The nearest value of `key`, read without telling observers.
+    pub(crate) fn peek(&self, key: &str) -> Option<Value> {
+        self.nearest(key, |entry| entry.value.clone())
+    }
+
+    /// Rises whenever a [`stamp`](Self::stamp) that was asked for may have changed. Takes no lock.
     pub(crate) fn revision(&self) -> u64 {
-        self.lineage()
-            .map(|board| board.0.edits.load(Ordering::Acquire))
-            .sum()
+        self.lineage().map(|board| board.0.edits.load(Ordering::Acquire)).sum()
     }
 
-    /// Refuses, from now on, the names that the board's agent keeps in typed columns.
+    /// Refuses, from now on, the sorted names that the board's agent keeps in typed columns.
     pub(crate) fn reserve_names(&self, names: Arc<[SmolStr]>) {
         self.write().column_names = Some(names);
     }
@@ -259,9 +251,7 @@ impl Blackboard {
             return displaced;
         };
         self.count_edit();
-        changes
-            .iter_mut()
-            .for_each(|change| change.complete(&state.scopes));
+        changes.iter_mut().for_each(|change| change.complete(&state.scopes));
         let audience = state.observers.of_all();
         drop(state);
         changes.iter_mut().for_each(|change| change.resolve(self));
@@ -282,8 +272,7 @@ impl Blackboard {
     }
 
     fn nearest<T>(&self, key: &str, take: impl Fn(&Entry) -> T) -> Option<T> {
-        self.lineage()
-            .find_map(|board| board.read().scopes.find(key).map(&take))
+        self.lineage().find_map(|board| board.read().scopes.find(key).map(&take))
     }
 
     pub(super) fn inherited(&self, key: &str) -> Option<Entry> {
@@ -329,11 +318,9 @@ impl Drop for Shared {
 impl fmt::Debug for Blackboard {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let keys = self.keys();
-        let entry = |key| Some((key, self.nearest(key, |entry| entry.value.clone())?));
+        let entry = |key| Some((key, self.peek(key)?));
         f.write_str("Blackboard ")?;
-        f.debug_map()
-            .entries(keys.iter().map(String::as_str).filter_map(entry))
-            .finish()
+        f.debug_map().entries(keys.iter().map(String::as_str).filter_map(entry)).finish()
     }
 }
 
@@ -348,9 +335,7 @@ pub struct ScopeGuard {
 impl Drop for ScopeGuard {
     fn drop(&mut self) {
         let discard = |scopes: &mut Scopes| scopes.discard(self.id);
-        self.board.edit(self.board.write(), None, discard, |_| {
-            Some(BoardEvent::PopScope)
-        });
+        self.board.edit(self.board.write(), None, discard, |_| Some(BoardEvent::PopScope));
     }
 }
 

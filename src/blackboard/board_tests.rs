@@ -36,6 +36,13 @@ fn the_revision_follows_changes_to_the_board_and_its_ancestors() {
     assert!(changed());
     child.set("a", 1);
     assert!(changed());
+    child.set("a", 2);
+    assert!(!changed(), "nobody watches the key yet");
+    child.stamp("a");
+    for value in [3, 4] {
+        child.set("a", value);
+        assert!(changed());
+    }
 }
 
 fn board_with_column() -> Blackboard {

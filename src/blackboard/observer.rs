@@ -197,12 +197,7 @@ impl Observers {
             audience: Audience::of(roster),
         };
         let mut changes: SmallVec<[Change; 1]> = match key {
-            Some(key) => self
-                .by_key
-                .get_key_value(key)
-                .map(note)
-                .into_iter()
-                .collect(),
+            Some(key) => self.by_key.get_key_value(key).map(note).into_iter().collect(),
             None => self.by_key.iter().map(note).collect(),
         };
         changes.sort_unstable_by(|a, b| a.key.cmp(&b.key));
@@ -252,9 +247,7 @@ impl Change {
                 *side = edited.inherited(&self.key);
             }
         }
-        self.audience
-            .0
-            .retain(|listener| !listener.board.shadows(edited, &self.key));
+        self.audience.0.retain(|listener| !listener.board.shadows(edited, &self.key));
     }
 
     pub fn tell(&self) {

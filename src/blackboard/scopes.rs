@@ -3,7 +3,7 @@
 //! Whatever a change displaces is returned, so that the board can drop it with no lock held.
 
 use std::mem;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use foldhash::HashMap;
 use smallvec::{SmallVec, smallvec};
@@ -11,11 +11,22 @@ use smol_str::SmolStr;
 
 use super::value::Value;
 
-#[derive(Clone)]
 pub(super) struct Entry {
     pub value: Value,
     /// Identifies the write among those to all boards. Never zero.
     pub stamp: u64,
+    /// Whether anyone has asked for this key's stamp.
+    pub watched: AtomicBool,
+}
+
+impl Clone for Entry {
+    fn clone(&self) -> Self {
+        Self {
+            value: self.value.clone(),
+            stamp: self.stamp,
+            watched: self.watched.load(Ordering::Relaxed).into(),
+        }
+    }
 }
 
 pub(super) type Entries = HashMap<SmolStr, Entry>;
@@ -38,10 +49,7 @@ static NEXT_BLOCK: AtomicU64 = AtomicU64::new(STAMPS_PER_BLOCK);
 
 impl Default for Scopes {
     fn default() -> Self {
-        Self {
-            stack: smallvec![Scope::default()],
-            next_stamp: 0,
-        }
+        Self { stack: smallvec![Scope::default()], next_stamp: 0 }
     }
 }
 
@@ -61,10 +69,7 @@ impl Scopes {
 
     #[inline]
     pub fn find(&self, key: &str) -> Option<&Entry> {
-        self.stack
-            .iter()
-            .rev()
-            .find_map(|scope| scope.entries.get(key))
+        self.stack.iter().rev().find_map(|scope| scope.entries.get(key))
     }
 
     /// Every key, once for each scope that holds it.
@@ -73,13 +78,13 @@ impl Scopes {
     }
 
     pub fn set(&mut self, key: &str, value: Value) -> Option<Entry> {
-        let entry = Entry {
-            value,
-            stamp: self.fresh_stamp(),
-        };
+        let mut entry = Entry { value, stamp: self.fresh_stamp(), watched: AtomicBool::new(false) };
         let entries = self.innermost();
         match entries.get_mut(key) {
-            Some(existing) => Some(mem::replace(existing, entry)),
+            Some(existing) => {
+                *entry.watched.get_mut() = *existing.watched.get_mut();
+                Some(mem::replace(existing, entry))
+            }
             None => entries.insert(key.into(), entry),
         }
     }
@@ -89,19 +94,13 @@ impl Scopes {
     }
 
     pub fn clear(&mut self) -> Vec<Entries> {
-        self.stack
-            .iter_mut()
-            .map(|scope| mem::take(&mut scope.entries))
-            .collect()
+        self.stack.iter_mut().map(|scope| mem::take(&mut scope.entries)).collect()
     }
 
     /// Opens a scope and returns its id.
     pub fn push(&mut self) -> u64 {
         let id = self.fresh_stamp();
-        self.stack.push(Scope {
-            id,
-            entries: Entries::default(),
-        });
+        self.stack.push(Scope { id, entries: Entries::default() });
         id
     }
 

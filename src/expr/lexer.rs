@@ -38,10 +38,7 @@ pub(super) enum Token {
 impl Token {
     fn ends_operand(&self) -> bool {
         use Token::*;
-        matches!(
-            self,
-            Bool(_) | Int(_) | Float(_) | Text(_) | Name(_) | Close
-        )
+        matches!(self, Bool(_) | Int(_) | Float(_) | Text(_) | Name(_) | Close)
     }
 }
 
@@ -107,11 +104,7 @@ pub(super) fn syntax_error(source: &str, span: Range<usize>, message: impl Into<
 
 /// The tokens of `source`. The last is [`Token::End`], placed right after the one before it.
 pub(super) fn tokenize(source: &str, line_breaks: LineBreaks) -> Result<Vec<Lexeme>> {
-    let mut lexer = Lexer {
-        source,
-        start: 0,
-        at: 0,
-    };
+    let mut lexer = Lexer { source, start: 0, at: 0 };
     let mut lexemes: Vec<Lexeme> = Vec::new();
     let mut open_parentheses = 0_usize;
     while let Some(first) = lexer.peek() {
@@ -142,16 +135,10 @@ pub(super) fn tokenize(source: &str, line_breaks: LineBreaks) -> Result<Vec<Lexe
             Token::Close => open_parentheses = open_parentheses.saturating_sub(1),
             _ => {}
         }
-        lexemes.push(Lexeme {
-            token,
-            span: lexer.start..lexer.at,
-        });
+        lexemes.push(Lexeme { token, span: lexer.start..lexer.at });
     }
     let end = lexemes.last().map_or(0, |last| last.span.end);
-    lexemes.push(Lexeme {
-        token: Token::End,
-        span: end..end,
-    });
+    lexemes.push(Lexeme { token: Token::End, span: end..end });
     Ok(lexemes)
 }
 
@@ -226,20 +213,14 @@ impl<'a> Lexer<'a> {
             return Ok(token.clone());
         }
         if let Some((text, fix)) = FOREIGN_OPERATORS.iter().find(|(text, _)| self.eat(text)) {
-            return Err(self
-                .error(format!("there is no `{text}` operator"))
-                .fix(*fix));
+            return Err(self.error(format!("there is no `{text}` operator")).fix(*fix));
         }
         self.at += first.len_utf8();
         Err(self.error(format!("unexpected character `{}`", first.escape_debug())))
     }
 
     fn number(&mut self) -> Result<Token> {
-        let radix = if self.eat("0x") || self.eat("0X") {
-            16
-        } else {
-            10
-        };
+        let radix = if self.eat("0x") || self.eat("0X") { 16 } else { 10 };
         let digits_start = self.at;
         // Letters and points are taken too, so that `1.2.3` and `5s` are refused whole.
         let in_number = |c| c == '.' || is_xid_continue(c);
@@ -259,9 +240,7 @@ impl<'a> Lexer<'a> {
         let digits = written.replace('_', "");
         if digits.chars().all(is_digit) {
             let integer = u64::from_str_radix(&digits, radix);
-            return integer
-                .map(Token::Int)
-                .map_err(|_| self.error(INTEGER_TOO_LARGE));
+            return integer.map(Token::Int).map_err(|_| self.error(INTEGER_TOO_LARGE));
         }
         match digits.parse::<f64>() {
             Ok(float) if radix == 10 && float.is_finite() => Ok(Token::Float(float)),

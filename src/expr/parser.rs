@@ -92,12 +92,7 @@ impl<'a> Parser<'a> {
             return Err(Error::new(ErrorKind::Limit, message));
         }
         let lexemes = tokenize(source, line_breaks)?;
-        Ok(Self {
-            source,
-            lexemes,
-            next: 0,
-            recursion: 0,
-        })
+        Ok(Self { source, lexemes, next: 0, recursion: 0 })
     }
 
     fn assignment(&mut self) -> Result<Assignment> {
@@ -111,9 +106,7 @@ impl<'a> Parser<'a> {
                 Form::Compare(..) => "assign with `=`, as in `a = b`",
                 _ => "store the result, as in `a = b + 1`",
             };
-            return Err(self
-                .error_from(start, "a statement must be an assignment")
-                .fix(fix));
+            return Err(self.error_from(start, "a statement must be an assignment").fix(fix));
         };
         let is_place = matches!(target.expr.form, Form::Name(_) | Form::Field(..));
         if !is_place || self.source[start..].starts_with('+') {
@@ -125,10 +118,7 @@ impl<'a> Parser<'a> {
             let form = Form::Arithmetic(operator, target.expr.clone(), value.expr);
             value = self.node(form, start, target.height.max(value.height))?;
         }
-        Ok(Assignment {
-            target: *target.expr,
-            value: *value.expr,
-        })
+        Ok(Assignment { target: *target.expr, value: *value.expr })
     }
 
     /// Parses as far as operators bind at least as tightly as `loosest`.
@@ -180,10 +170,8 @@ impl<'a> Parser<'a> {
         let start = self.span().start;
         let (wrap, level): (fn(Box<Expr>) -> Form, _) = match self.peek() {
             Token::Not if loosest > Level::Not => {
-                return Err(
-                    syntax_error(self.source, self.span(), "`not` needs parentheses here")
-                        .fix("write `(not a)` or `!a`"),
-                );
+                return Err(syntax_error(self.source, self.span(), "`not` needs parentheses here")
+                    .fix("write `(not a)` or `!a`"));
             }
             Token::Not => (Form::Not, Level::Not),
             Token::Bang => (Form::Not, Level::Unary),
@@ -226,11 +214,11 @@ impl<'a> Parser<'a> {
             Token::Bool(value) => Form::Bool(*value),
             Token::Text(text) => Form::Text(text.clone()),
             Token::Float(size) => Form::Float(f64::from(sign) * size),
-            Token::Int(size) => i64::try_from(i128::from(sign) * i128::from(*size))
-                .map(Form::Int)
-                .map_err(|_| {
-                    syntax_error(self.source, start..self.span().end, INTEGER_TOO_LARGE)
-                })?,
+            Token::Int(size) => {
+                i64::try_from(i128::from(sign) * i128::from(*size)).map(Form::Int).map_err(
+                    |_| syntax_error(self.source, start..self.span().end, INTEGER_TOO_LARGE),
+                )?
+            }
             _ => return Err(self.unexpected("a value")),
         };
         self.next += 1;
@@ -266,10 +254,7 @@ impl<'a> Parser<'a> {
         if tallest_child >= MAX_HEIGHT {
             return Err(self.too_deep(span));
         }
-        Ok(Tree {
-            expr: Box::new(Expr { form, span }),
-            height: tallest_child + 1,
-        })
+        Ok(Tree { expr: Box::new(Expr { form, span }), height: tallest_child + 1 })
     }
 
     fn peek(&self) -> &Token {
@@ -317,11 +302,7 @@ impl<'a> Parser<'a> {
             (_, "\n" | "\r") => "the end of the line".into(),
             (_, text) => format!("`{text}`"),
         };
-        syntax_error(
-            self.source,
-            self.span(),
-            format!("expected {wanted}, found {found}"),
-        )
+        syntax_error(self.source, self.span(), format!("expected {wanted}, found {found}"))
     }
 
     fn error_from(&self, start: usize, message: &str) -> Error {

@@ -16,10 +16,9 @@ fn show(expr: &Expr) -> String {
         Form::And(a, b) => format!("({} and {})", show(a), show(b)),
         Form::Or(a, b) => format!("({} or {})", show(a), show(b)),
         Form::Choice(a, b, c) => format!("({} ? {} : {})", show(a), show(b), show(c)),
-        Form::Call(name, all) => format!(
-            "{name}({})",
-            Vec::from_iter(all.iter().map(show)).join(", ")
-        ),
+        Form::Call(name, all) => {
+            format!("{name}({})", Vec::from_iter(all.iter().map(show)).join(", "))
+        }
         literal => format!("{literal:?}"),
     }
 }
@@ -60,16 +59,10 @@ fn literals_are_read_in_every_spelling() {
 fn a_line_break_ends_only_a_complete_statement() {
     let source = "\u{feff}# start\r\n\r\na = b + # more\r\n c\r\nd.e //= (f\n- g); h = i;\n";
     let statements = parse_statements(source).unwrap();
-    let shown = statements
-        .iter()
-        .map(|s| format!("{} = {}", show(&s.target), show(&s.value)));
+    let shown = statements.iter().map(|s| format!("{} = {}", show(&s.target), show(&s.value)));
     assert_eq!(
         Vec::from_iter(shown),
-        [
-            "a = (b Add c)",
-            "d.e = (d.e FloorDivide (f Subtract g))",
-            "h = i"
-        ]
+        ["a = (b Add c)", "d.e = (d.e FloorDivide (f Subtract g))", "h = i"]
     );
 }
 
@@ -102,24 +95,16 @@ fn height_and_length_are_limited_on_a_small_stack() {
     let check = || {
         let kind = |source: String| parse_expression(&source).err().map(|error| error.kind());
         let nest = |open: &str, close: &str, n| format!("{}a{}", open.repeat(n), close.repeat(n));
-        for (open, close) in [
-            ("", "+a"),
-            ("", ".a"),
-            ("-", ""),
-            ("f(", ")"),
-            ("(a*", ")"),
-            ("a?a:", ""),
-        ] {
+        for (open, close) in
+            [("", "+a"), ("", ".a"), ("-", ""), ("f(", ")"), ("(a*", ")"), ("a?a:", "")]
+        {
             assert_eq!(kind(nest(open, close, MAX_HEIGHT - 1)), None);
             assert_eq!(kind(nest(open, close, MAX_HEIGHT)), Some(ErrorKind::Limit));
             assert_eq!(kind(nest(open, close, 10_000)), Some(ErrorKind::Limit));
         }
         assert_eq!(kind(nest("(", ")", 10_000)), Some(ErrorKind::Limit));
         assert_eq!(kind(nest(" ", "", MAX_SOURCE_BYTES - 1)), None);
-        assert_eq!(
-            kind(nest(" ", "", MAX_SOURCE_BYTES)),
-            Some(ErrorKind::Limit)
-        );
+        assert_eq!(kind(nest(" ", "", MAX_SOURCE_BYTES)), Some(ErrorKind::Limit));
     };
     let thread = std::thread::Builder::new().stack_size(1 << 20).spawn(check);
     thread.unwrap().join().unwrap();

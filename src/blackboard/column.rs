@@ -1,0 +1,161 @@
+//! One column: its type, its handle and the memory behind it.
+
+use std::any::{TypeId, type_name};
+use std::collections::TryReserveError;
+use std::marker::PhantomData;
+use std::ops::Range;
+
+use super::storage::Window;
+
+/// Columns grow by pages of this many rows, the lanes of one mask word.
+pub(crate) const PAGE_ROWS: usize = 64;
+
+/// A page's size is a multiple of its alignment for every `T`, so pages lie end to end.
+#[repr(C, align(64))]
+struct Page<T>([T; PAGE_ROWS]);
+
+/// The values that one step of a SIMD loop takes.
+#[derive(Clone, Copy, Default)]
+#[repr(C, align(64))]
+pub(crate) struct Chunk<T>(pub [T; CHUNK_ROWS]);
+
+pub(crate) const CHUNK_ROWS: usize = 16;
+
+impl<T> Chunk<T> {
+    pub const LEN: usize = CHUNK_ROWS;
+}
+
+/// A column of `T` in some table. The type is checked on each access.
+pub(crate) struct Col<T>(u32, PhantomData<fn() -> T>);
+
+impl<T> Col<T> {
+    /// Stands for state that a node does not have. Using it panics.
+    pub const UNUSED: Self = Self::at(u32::MAX);
+
+    pub const fn at(index: u32) -> Self {
+        Self(index, PhantomData)
+    }
+
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+
+    pub fn is_used(self) -> bool {
+        self.0 != u32::MAX
+    }
+}
+
+impl<T> Clone for Col<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Col<T> {}
+
+/// The memory of a column of any type.
+pub(super) trait Store: Send {
+    fn value_type(&self) -> TypeId;
+    fn base(&mut self) -> *mut u8;
+    fn reserve(&mut self, rows: usize) -> Result<(), TryReserveError>;
+    fn grow(&mut self, rows: usize);
+    /// Moves each `(from, to)` row, then sets the `vacated` rows back to the default.
+    fn compact(&mut self, moves: &[(u32, u32)], vacated: Range<usize>);
+}
+
+impl<T: Default + Send + 'static> Store for Vec<Page<T>> {
+    fn value_type(&self) -> TypeId {
+        TypeId::of::<T>()
+    }
+
+    fn base(&mut self) -> *mut u8 {
+        self.as_mut_ptr().cast()
+    }
+
+    fn reserve(&mut self, rows: usize) -> Result<(), TryReserveError> {
+        match rows.div_ceil(PAGE_ROWS).saturating_sub(self.len()) {
+            more if self.is_empty() => self.try_reserve_exact(more),
+            more => self.try_reserve(more),
+        }
+    }
+
+    fn grow(&mut self, rows: usize) {
+        let pages = rows.div_ceil(PAGE_ROWS).max(self.len());
+        self.resize_with(pages, || Page(std::array::from_fn(|_| T::default())));
+    }
+
+    fn compact(&mut self, moves: &[(u32, u32)], vacated: Range<usize>) {
+        fn at<T>(pages: &mut [Page<T>], row: usize) -> &mut T {
+            &mut pages[row / PAGE_ROWS].0[row % PAGE_ROWS]
+        }
+        for &(from, to) in moves {
+            *at(self, to as usize) = std::mem::take(at(self, from as usize));
+        }
+        for row in vacated {
+            *at(self, row) = T::default();
+        }
+    }
+}
+
+/// Copies the values of some rows from the first column to the second.
+pub(crate) type CopyValue = fn(&mut Window<'_>, &[u32], u32, u32);
+
+/// What a table needs to know of a column's Rust type.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct ColumnType {
+    id: TypeId,
+    name: &'static str,
+    new_store: fn() -> Box<dyn Store>,
+    copy: Option<CopyValue>,
+}
+
+impl ColumnType {
+    pub fn of<T: Default + Send + 'static>() -> Self {
+        Self {
+            id: TypeId::of::<T>(),
+            name: short_type_name::<T>(),
+            new_store: || Box::new(Vec::<Page<T>>::new()),
+            copy: None,
+        }
+    }
+
+    pub fn of_cloneable<T: Clone + Default + Send + 'static>() -> Self {
+        let copy: CopyValue = |window, rows, from, to| {
+            for &row in rows {
+                let mut row = window.plain_row(row as usize);
+                *row.state(Col::<T>::at(to)) = row.get(Col::<T>::at(from)).clone();
+            }
+        };
+        Self { copy: Some(copy), ..Self::of::<T>() }
+    }
+
+    pub fn id(&self) -> TypeId {
+        self.id
+    }
+
+    pub fn is<T: 'static>(&self) -> bool {
+        self.id == TypeId::of::<T>()
+    }
+
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// `None` if the type cannot be cloned.
+    pub fn copy(&self) -> Option<CopyValue> {
+        self.copy
+    }
+
+    pub(super) fn new_store(&self) -> Box<dyn Store> {
+        (self.new_store)()
+    }
+}
+
+/// A type's name without its module path, where that leaves it clear.
+pub(crate) fn short_type_name<T>() -> &'static str {
+    let name = type_name::<T>();
+    match name.rsplit_once("::") {
+        Some((_, last)) if !name.contains(['<', '(', '[', '&']) => last,
+        _ => name,
+    }
+}

@@ -1,0 +1,27 @@
+//! Agents' data: typed columns for declared keys, a [`Blackboard`] for the rest, and globals.
+
+mod board;
+mod column;
+mod globals;
+mod id;
+mod observer;
+mod schema;
+mod scope;
+mod scopes;
+mod storage;
+mod value;
+
+pub use board::{Blackboard, ScopeGuard};
+pub use globals::Global;
+pub use id::AgentId;
+pub use observer::{BoardEvent, ObserverHandle};
+pub use schema::{Key, MAX_COLUMNS, Schema};
+pub use value::{Opaque, Value};
+
+pub(crate) use column::{
+    CHUNK_ROWS, Chunk, Col, ColumnType, CopyValue, PAGE_ROWS, short_type_name,
+};
+pub(crate) use globals::Globals;
+pub(crate) use schema::wrong_type;
+pub(crate) use scope::{Boards, Declared, DynamicKey, Meaning, Scope};
+pub(crate) use storage::{RowMut, Table, ViewId, Window};

@@ -1,0 +1,190 @@
+//! Schemas and the typed keys they issue.
+
+use std::collections::HashSet;
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use smol_str::SmolStr;
+
+use super::column::ColumnType;
+use crate::error::{Error, ErrorKind, Result};
+
+/// The most columns that a schema, and the most globals that a world, may declare.
+pub const MAX_COLUMNS: usize = 1 << INDEX_BITS;
+const INDEX_BITS: u32 = 16;
+
+/// A number that no other declaration in this process has, ending in `index`.
+pub(super) fn new_tag(index: usize) -> u64 {
+    static ISSUED: AtomicU64 = AtomicU64::new(1);
+    let serial = ISSUED.fetch_add(1, Ordering::Relaxed);
+    assert!(serial < 1 << (64 - INDEX_BITS), "no keys are left");
+    serial << INDEX_BITS | (index % MAX_COLUMNS) as u64
+}
+
+pub(super) fn tag_index(tag: u64) -> usize {
+    tag as usize % MAX_COLUMNS
+}
+
+/// Reaches a column of `T` in any population made from the schema that issued it, or from a
+/// clone of that schema.
+pub struct Key<T>(u64, PhantomData<fn(T) -> T>);
+
+impl<T> Key<T> {
+    #[inline]
+    pub(super) fn tag(self) -> u64 {
+        self.0
+    }
+
+    #[inline]
+    pub(super) fn index(self) -> usize {
+        tag_index(self.0)
+    }
+
+    /// The error for using this key where its schema does not apply.
+    #[cold]
+    pub(crate) fn foreign(self) -> Error {
+        let message = format!("{self:?} belongs to another schema");
+        Error::new(ErrorKind::ForeignKey, message)
+            .fix("use a key from the schema that these agents were made with")
+    }
+}
+
+impl<T> Clone for Key<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Key<T> {}
+
+impl<T> fmt::Debug for Key<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let name = super::short_type_name::<T>();
+        write!(f, "Key<{name}>(column {})", self.index())
+    }
+}
+
+/// One declared column. Storage relies on a tag always standing for the same type.
+#[derive(Clone, Debug)]
+pub(crate) struct Declaration {
+    name: SmolStr,
+    column_type: ColumnType,
+    tag: u64,
+}
+
+impl Declaration {
+    pub fn name(&self) -> &SmolStr {
+        &self.name
+    }
+
+    pub fn column_type(&self) -> &ColumnType {
+        &self.column_type
+    }
+
+    pub fn tag(&self) -> u64 {
+        self.tag
+    }
+}
+
+/// The columns that each agent has.
+///
+/// A column holds any `Send` type and starts at its default. Expressions can use `bool`, `i32`,
+/// `i64`, `f32`, `f64`, `[f32; 2..=4]`, `String`, [`AgentId`](crate::AgentId) and
+/// [`Value`](crate::Value).
+#[derive(Clone, Debug, Default)]
+pub struct Schema {
+    declarations: Vec<Declaration>,
+    open: bool,
+}
+
+impl Schema {
+    /// A closed schema: a name that it does not declare is an error.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Lets each agent keep undeclared keys too, in a [`Blackboard`](crate::Blackboard) of its own.
+    pub fn open(mut self) -> Self {
+        self.open = true;
+        self
+    }
+
+    /// Declares a column. A repeated name is reported when the schema is used.
+    pub fn column<T: Clone + Default + Send + 'static>(&mut self, name: &str) -> Key<T> {
+        self.declare(name, ColumnType::of_cloneable::<T>())
+    }
+
+    /// Declares a column of a type that cannot be cloned. A scoped subtree must remap it to use it.
+    pub fn column_without_clone<T: Default + Send + 'static>(&mut self, name: &str) -> Key<T> {
+        self.declare(name, ColumnType::of::<T>())
+    }
+
+    /// The key of the column `name`, which must hold `T`.
+    pub fn key<T: 'static>(&self, name: &str) -> Result<Key<T>> {
+        let Some(found) = self.declarations.iter().find(|it| it.name == name) else {
+            let error = Error::new(ErrorKind::UnknownName, format!("no column named `{name}`"));
+            return Err(error.suggest(name, self.columns().map(|(name, _)| name)));
+        };
+        if !found.column_type.is::<T>() {
+            return Err(wrong_type::<T>(name, &found.column_type));
+        }
+        Ok(Key(found.tag, PhantomData))
+    }
+
+    /// The name and type name of each column, as declared.
+    pub fn columns(&self) -> impl Iterator<Item = (&str, &'static str)> {
+        (self.declarations.iter()).map(|it| (it.name.as_str(), it.column_type.name()))
+    }
+
+    pub(crate) fn declarations(&self) -> &[Declaration] {
+        &self.declarations
+    }
+
+    /// The name of a key's column, or nothing if the key is foreign.
+    pub(crate) fn name_of<T>(&self, key: Key<T>) -> SmolStr {
+        let found = self.declarations.get(key.index()).filter(|it| it.tag == key.0);
+        found.map(|it| it.name.clone()).unwrap_or_default()
+    }
+
+    pub(crate) fn is_open(&self) -> bool {
+        self.open
+    }
+
+    /// Whether every key of `other` is a key of this schema.
+    pub(crate) fn extends(&self, other: &Self) -> bool {
+        let Some(last) = other.declarations.last() else {
+            return true;
+        };
+        (self.declarations.get(other.declarations.len() - 1)).is_some_and(|it| it.tag == last.tag)
+    }
+
+    pub(crate) fn validate(&self) -> Result<()> {
+        if self.declarations.len() > MAX_COLUMNS {
+            let message = format!("a schema has at most {MAX_COLUMNS} columns");
+            return Err(Error::new(ErrorKind::Limit, message));
+        }
+        let mut seen = HashSet::new();
+        match self.columns().find(|(name, _)| !seen.insert(*name)) {
+            Some((name, _)) => {
+                let message = format!("column `{name}` is declared twice");
+                Err(Error::new(ErrorKind::Structure, message))
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn declare<T: 'static>(&mut self, name: &str, column_type: ColumnType) -> Key<T> {
+        assert!(column_type.is::<T>());
+        let tag = new_tag(self.declarations.len());
+        self.declarations.push(Declaration { name: name.into(), column_type, tag });
+        Key(tag, PhantomData)
+    }
+}
+
+/// The error for using the column `name` as a column of `T`.
+pub(crate) fn wrong_type<T>(name: &str, column_type: &ColumnType) -> Error {
+    let (held, used) = (column_type.name(), super::short_type_name::<T>());
+    let message = format!("column `{name}` holds {held}, not {used}");
+    Error::new(ErrorKind::TypeMismatch, message)
+}

@@ -1,0 +1,166 @@
+//! What each name means at one place in a program.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, OnceLock};
+
+use smol_str::SmolStr;
+
+use super::{Blackboard, Col, ColumnType, Globals, RowMut, Schema, Table, Value, ViewId};
+use crate::error::{Error, ErrorKind, Result};
+
+/// A column as a scope sees it.
+#[derive(Clone, Debug)]
+pub(crate) struct Declared {
+    pub column: u32,
+    pub column_type: ColumnType,
+    /// Further columns whose writes show through this one.
+    pub sources: Vec<u32>,
+    /// Set for a subtree's constant argument, which expressions read as a literal.
+    pub literal: Option<Value>,
+}
+
+impl Declared {
+    pub fn new(table: &mut Table, column_type: ColumnType) -> Self {
+        Self {
+            column: table.add_column(&column_type),
+            column_type,
+            sources: Vec::new(),
+            literal: None,
+        }
+    }
+}
+
+/// One board per agent, made on first use as a child of the agent's board one level out.
+pub(crate) struct Boards {
+    column: Col<OnceLock<Blackboard>>,
+    parent: Option<Arc<Boards>>,
+    declared: Arc<[SmolStr]>,
+}
+
+impl Boards {
+    pub fn new(
+        table: &mut Table,
+        parent: Option<Arc<Self>>,
+        declared: Arc<[SmolStr]>,
+    ) -> Arc<Self> {
+        Arc::new(Self { column: table.add(), parent, declared })
+    }
+
+    pub fn of<'r>(&self, row: &'r RowMut<'_>) -> &'r Blackboard {
+        let parent = || self.parent.as_ref().map(|boards| boards.of(row));
+        row.get(self.column).get_or_init(|| self.create(parent()))
+    }
+
+    /// The outermost board of the agent in `row`, and whether it was only now made, with `parent`.
+    pub fn root<'t>(
+        &self,
+        table: &'t Table,
+        row: usize,
+        parent: Option<&Blackboard>,
+    ) -> (&'t Blackboard, bool) {
+        let board = &table.slice(self.column)[row];
+        let is_new = board.get().is_none();
+        (board.get_or_init(|| self.create(parent)), is_new)
+    }
+
+    fn create(&self, parent: Option<&Blackboard>) -> Blackboard {
+        let board = parent.map_or_else(Blackboard::new, Blackboard::with_parent);
+        board.reserve_names(self.declared.clone());
+        board
+    }
+}
+
+/// An undeclared key: a name on one of the agent's boards.
+#[derive(Clone)]
+pub(crate) struct DynamicKey {
+    pub boards: Arc<Boards>,
+    pub name: SmolStr,
+}
+
+/// What a name stands for.
+#[derive(Clone)]
+pub(crate) enum Meaning {
+    Column(Declared),
+    Global(usize),
+    Key(DynamicKey),
+}
+
+/// The names and typed keys that hold in a population, or inside one use of a subtree.
+#[derive(Clone)]
+pub(crate) struct Scope {
+    /// The schema whose typed keys work here, and the columns they reach.
+    pub schema: Arc<Schema>,
+    pub view: ViewId,
+    pub names: BTreeMap<SmolStr, Meaning>,
+    /// Where other names go. `None` if the population's schema is closed.
+    pub boards: Option<Arc<Boards>>,
+}
+
+impl Scope {
+    /// Adds the schema's columns to `table`.
+    pub fn of_population(schema: &Schema, table: &mut Table) -> Result<Self> {
+        schema.validate()?;
+        let names: BTreeMap<_, _> = (schema.declarations().iter())
+            .map(|it| (it.name().clone(), Declared::new(table, *it.column_type())))
+            .map(|(name, declared)| (name, Meaning::Column(declared)))
+            .collect();
+        let declared = || names.keys().cloned().collect();
+        let mut scope = Self {
+            schema: Arc::new(schema.clone()),
+            view: ViewId::default(),
+            boards: (schema.is_open()).then(|| Boards::new(table, None, declared())),
+            names,
+        };
+        scope.bind_keys(table)?;
+        Ok(scope)
+    }
+
+    /// Points each typed key at the column that its name means here.
+    pub fn bind_keys(&mut self, table: &mut Table) -> Result<()> {
+        let mut columns = Vec::new();
+        for declaration in self.schema.declarations() {
+            let (name, wanted) = (declaration.name(), declaration.column_type());
+            let found = match self.names.get(name) {
+                Some(Meaning::Column(it)) if it.column_type.id() == wanted.id() => {
+                    columns.push((declaration, it.column));
+                    continue;
+                }
+                Some(Meaning::Column(it)) => format!("a column of {}", it.column_type.name()),
+                Some(Meaning::Global(_)) => "a global".into(),
+                Some(Meaning::Key(_)) => "an undeclared key".into(),
+                None => return Err(self.unknown(name, &Globals::default())),
+            };
+            let wanted = wanted.name();
+            let message = format!("`{name}` is declared as a column of {wanted}, but is {found}");
+            return Err(Error::new(ErrorKind::TypeMismatch, message));
+        }
+        self.view = table.add_view(columns.into_iter());
+        Ok(())
+    }
+
+    /// A column or remapped name, else a global, else an undeclared key if the schema is open.
+    pub fn resolve(&self, name: &str, globals: &Globals) -> Result<Meaning> {
+        let key = |boards| {
+            let name = name.into();
+            Meaning::Key(DynamicKey { boards, name })
+        };
+        (self.names.get(name).cloned())
+            .or_else(|| globals.find(name).map(Meaning::Global))
+            .or_else(|| self.boards.clone().map(key))
+            .ok_or_else(|| self.unknown(name, globals))
+    }
+
+    pub fn open_boards(&self) -> Result<&Boards> {
+        self.boards.as_deref().ok_or_else(|| {
+            Error::new(ErrorKind::Structure, "a closed schema has no undeclared keys")
+                .fix("make the population from `Schema::new().open()`")
+        })
+    }
+
+    pub fn unknown(&self, name: &str, globals: &Globals) -> Error {
+        let globals = globals.entries().iter().map(|entry| &entry.name);
+        Error::new(ErrorKind::UnknownName, format!("no column named `{name}`"))
+            .fix(format!("declare `{name}` in the schema"))
+            .suggest(name, self.names.keys().chain(globals).map(SmolStr::as_str))
+    }
+}

@@ -1,0 +1,416 @@
+//! Column storage, and all of the crate's `unsafe`.
+//!
+//! A [`Table`] owns one allocation per column. It lends disjoint row ranges as [`Window`]s, one
+//! per block, and a window lends either cells (shared) or a [`RowMut`] (exclusive), never both.
+//! Every access checks the column's type and the row's bounds.
+#![allow(unsafe_code)]
+
+use std::any::TypeId;
+use std::cell::Cell;
+use std::marker::PhantomData;
+use std::slice;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use super::column::{Chunk, Col, ColumnType, PAGE_ROWS, Store};
+use super::schema::{Declaration, Key};
+
+/// Where one column's values are. `base` is renewed whenever its store changes.
+struct Slot {
+    base: *mut u8,
+    type_id: TypeId,
+    /// Flag columns that are set for a row when this column is written there.
+    watchers: Vec<Col<u8>>,
+}
+
+/// What one typed key reaches. A key with this `tag` has the type of the values at `base`.
+struct Access {
+    tag: u64,
+    base: *mut u8,
+    column: u32,
+    watched: bool,
+}
+
+/// A mapping from the keys of one schema to columns of a table.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct ViewId(u32);
+
+/// Columns of equal length. Rows past the end, up to a whole page, hold default values.
+#[derive(Default)]
+pub(crate) struct Table {
+    stores: Vec<Box<dyn Store>>,
+    slots: Vec<Slot>,
+    views: Vec<Vec<Access>>,
+    len: usize,
+    watched: bool,
+}
+
+// SAFETY: the pointers refer to the table's own stores, whose values are `Send`.
+unsafe impl Send for Table {}
+
+impl Table {
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn add<T: Default + Send + 'static>(&mut self) -> Col<T> {
+        Col::at(self.add_column(&ColumnType::of::<T>()))
+    }
+
+    pub fn add_column(&mut self, column_type: &ColumnType) -> u32 {
+        let mut store = column_type.new_store();
+        store.grow(self.len);
+        self.slots.push(Slot {
+            base: store.base(),
+            type_id: store.value_type(),
+            watchers: Vec::new(),
+        });
+        self.stores.push(store);
+        self.slots.len() as u32 - 1
+    }
+
+    /// Registers the column that each key of a schema reaches, in the schema's order.
+    pub fn add_view<'a>(&mut self, keys: impl Iterator<Item = (&'a Declaration, u32)>) -> ViewId {
+        let view = keys.map(|(declaration, column)| {
+            let slot = &self.slots[column as usize];
+            assert_eq!(slot.type_id, declaration.column_type().id());
+            Access {
+                tag: declaration.tag(),
+                base: slot.base,
+                column,
+                watched: !slot.watchers.is_empty(),
+            }
+        });
+        let view = view.collect();
+        self.views.push(view);
+        ViewId(self.views.len() as u32 - 1)
+    }
+
+    /// After the next [`renew`](Self::renew), a write to `column` sets `flag` in the same row.
+    pub fn watch(&mut self, column: u32, flag: Col<u8>) {
+        self.slots[column as usize].watchers.push(flag);
+        self.watched = true;
+    }
+
+    /// The current shape, for [`undo`](Self::undo).
+    pub fn checkpoint(&self) -> (usize, usize) {
+        (self.slots.len(), self.views.len())
+    }
+
+    /// Removes the columns and views added since a checkpoint.
+    pub fn undo(&mut self, (columns, views): (usize, usize)) {
+        self.views.truncate(views);
+        let dangling = |access: &Access| access.column as usize >= columns;
+        assert!(!self.views.iter().flatten().any(dangling));
+        self.slots.truncate(columns);
+        for slot in &mut self.slots {
+            slot.watchers.retain(|flag| flag.index() < columns);
+        }
+        self.stores.truncate(columns);
+    }
+
+    /// Appends default rows, or changes nothing if memory is short.
+    pub fn grow(&mut self, count: usize) -> Option<()> {
+        let len = self.len.checked_add(count)?;
+        let table = Renewing(self);
+        for store in &mut table.0.stores {
+            store.reserve(len).ok()?;
+        }
+        for store in &mut table.0.stores {
+            store.grow(len);
+        }
+        table.0.len = len;
+        Some(())
+    }
+
+    /// Moves each `(from, to)` row, then drops all rows from `len` on.
+    pub fn compact(&mut self, moves: &[(u32, u32)], len: usize) {
+        assert!(len <= self.len);
+        let old_len = std::mem::replace(&mut self.len, len);
+        let table = Renewing(self);
+        for store in &mut table.0.stores {
+            store.compact(moves, len..old_len);
+        }
+    }
+
+    #[inline]
+    pub fn column_of<T>(&self, view: ViewId, key: Key<T>) -> Option<Col<T>> {
+        find(&self.views[view.0 as usize], key).map(|access| Col::at(access.column))
+    }
+
+    pub fn holds<T: 'static>(&self, column: u32) -> bool {
+        self.slots[column as usize].type_id == TypeId::of::<T>()
+    }
+
+    #[inline]
+    pub fn slice<T: 'static>(&self, column: Col<T>) -> &[T] {
+        // SAFETY: the store holds at least `len` values of `T`, and `&self` excludes writers.
+        unsafe { slice::from_raw_parts(base(&self.slots, column), self.len) }
+    }
+
+    /// The values of `rows`, which count as written.
+    #[inline]
+    pub fn slice_mut<T: 'static>(
+        &mut self,
+        column: Col<T>,
+        rows: std::ops::Range<usize>,
+    ) -> &mut [T] {
+        if self.watched {
+            self.flag_written(column.index(), rows.clone());
+        }
+        // SAFETY: as in `slice`, with `&mut self` excluding all other access.
+        unsafe { &mut slice::from_raw_parts_mut(base(&self.slots, column), self.len)[rows] }
+    }
+
+    /// Two whole columns, which count as written, or `None` if they are the same.
+    pub fn slices_mut<A: 'static, B: 'static>(
+        &mut self,
+        (a, b): (Col<A>, Col<B>),
+    ) -> Option<(&mut [A], &mut [B])> {
+        (a.index() != b.index()).then_some(())?;
+        self.flag_written(a.index(), 0..self.len);
+        self.flag_written(b.index(), 0..self.len);
+        // SAFETY: as in `slice_mut`; different columns are different allocations.
+        unsafe {
+            let a = slice::from_raw_parts_mut(base(&self.slots, a), self.len);
+            Some((a, slice::from_raw_parts_mut(base(&self.slots, b), self.len)))
+        }
+    }
+
+    fn flag_written(&mut self, column: usize, rows: std::ops::Range<usize>) {
+        for index in 0..self.slots[column].watchers.len() {
+            let flag = self.slots[column].watchers[index];
+            self.slice_mut(flag, rows.clone()).fill(1);
+        }
+    }
+
+    /// A window on the one row `row`.
+    #[inline]
+    pub fn row_window(&mut self, row: usize) -> Window<'_> {
+        assert!(row < self.len);
+        self.window(row, 1, 1)
+    }
+
+    /// Cuts the table into blocks of `size` rows, a multiple of a page.
+    pub fn blocks(&mut self, size: usize) -> Blocks<'_> {
+        assert!(size > 0 && size.is_multiple_of(PAGE_ROWS));
+        Blocks { table: self, size, next: AtomicUsize::new(0) }
+    }
+
+    /// Brings pointers and views up to date.
+    pub fn renew(&mut self) {
+        for (slot, store) in self.slots.iter_mut().zip(&mut self.stores) {
+            slot.base = store.base();
+        }
+        for access in self.views.iter_mut().flatten() {
+            let slot = &self.slots[access.column as usize];
+            access.base = slot.base;
+            access.watched = !slot.watchers.is_empty();
+        }
+    }
+
+    /// Callers hold the table exclusively and never lend a row twice.
+    #[inline]
+    fn window(&self, start: usize, len: usize, padded: usize) -> Window<'_> {
+        Window { table: self, start, len, padded }
+    }
+}
+
+/// Renews a table's pointers when dropped, also if a value's `Default` or `Drop` panics.
+struct Renewing<'t>(&'t mut Table);
+
+impl Drop for Renewing<'_> {
+    fn drop(&mut self) {
+        self.0.renew();
+    }
+}
+
+#[inline]
+fn base<T: 'static>(slots: &[Slot], column: Col<T>) -> *mut T {
+    let slot = &slots[column.index()];
+    assert!(slot.type_id == TypeId::of::<T>());
+    slot.base.cast()
+}
+
+#[inline]
+fn find<T>(view: &[Access], key: Key<T>) -> Option<&Access> {
+    view.get(key.index()).filter(|it| it.tag == key.tag())
+}
+
+/// Hands each block of a table to exactly one caller, on any thread.
+pub(crate) struct Blocks<'t> {
+    table: &'t Table,
+    size: usize,
+    next: AtomicUsize,
+}
+
+// SAFETY: `Blocks` borrows the table exclusively, windows only read its slots and views, and the
+// rows they write are disjoint and hold `Send` values.
+unsafe impl Sync for Blocks<'_> {}
+
+impl<'t> Blocks<'t> {
+    pub fn claim(&self) -> Option<Window<'t>> {
+        let start = (self.next.fetch_add(1, Ordering::Relaxed)).checked_mul(self.size)?;
+        let len = self.table.len.checked_sub(start)?.min(self.size);
+        (len > 0).then(|| (self.table).window(start, len, len.next_multiple_of(PAGE_ROWS)))
+    }
+}
+
+/// Exclusive access to a range of rows, which it numbers from zero.
+pub(crate) struct Window<'t> {
+    table: &'t Table,
+    start: usize,
+    len: usize,
+    padded: usize,
+}
+
+impl Window<'_> {
+    #[inline]
+    pub fn start(&self) -> usize {
+        self.start
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// A column's values here, padding included. Writing them sets no watcher.
+    #[inline]
+    pub fn cells<T: 'static>(&self, column: Col<T>) -> &[Cell<T>] {
+        // SAFETY: the rows exist and belong to this window alone. References into them come
+        // only from `rows`, which borrows the window exclusively.
+        unsafe {
+            let first = base(&self.table.slots, column).add(self.start);
+            slice::from_raw_parts(first.cast(), self.padded)
+        }
+    }
+
+    /// The same cells in SIMD-sized pieces.
+    #[inline]
+    pub fn chunks<T: 'static>(&self, column: Col<T>) -> &[Cell<Chunk<T>>] {
+        let cells = self.cells(column);
+        let first: *const Cell<Chunk<T>> = cells.as_ptr().cast();
+        assert!(first.is_aligned() && size_of::<Chunk<T>>() == size_of::<T>() * Chunk::<T>::LEN);
+        // SAFETY: a chunk is an aligned array without padding, as just checked.
+        unsafe { slice::from_raw_parts(first, cells.len() / Chunk::<T>::LEN) }
+    }
+
+    #[inline]
+    pub fn column_of<T>(&self, view: ViewId, key: Key<T>) -> Option<Col<T>> {
+        self.table.column_of(view, key)
+    }
+
+    #[inline]
+    pub fn has_watchers(&self) -> bool {
+        self.table.watched
+    }
+
+    #[inline]
+    pub fn watchers(&self, column: usize) -> &[Col<u8>] {
+        &self.table.slots[column].watchers
+    }
+
+    #[inline]
+    pub fn rows(&mut self, view: ViewId) -> Rows<'_> {
+        Rows {
+            view: &self.table.views[view.0 as usize],
+            table: self.table,
+            start: self.start,
+            len: self.len,
+        }
+    }
+
+    #[inline]
+    pub fn row(&mut self, view: ViewId, row: usize) -> RowMut<'_> {
+        self.rows(view).into_row(row)
+    }
+
+    /// A row that no typed key reaches.
+    #[inline]
+    pub fn plain_row(&mut self, row: usize) -> RowMut<'_> {
+        let rows = Rows { view: &[], table: self.table, start: self.start, len: self.len };
+        rows.into_row(row)
+    }
+}
+
+/// A window's rows seen through one view, looked up once for a loop.
+pub(crate) struct Rows<'w> {
+    view: &'w [Access],
+    table: &'w Table,
+    start: usize,
+    len: usize,
+}
+
+impl<'w> Rows<'w> {
+    #[inline]
+    pub fn row(&mut self, row: usize) -> RowMut<'_> {
+        Rows { ..*self }.into_row(row)
+    }
+
+    #[inline]
+    fn into_row(self, row: usize) -> RowMut<'w> {
+        assert!(row < self.len);
+        RowMut { view: self.view, table: self.table, row: self.start + row, exclusive: PhantomData }
+    }
+}
+
+/// Exclusive access to one row.
+pub(crate) struct RowMut<'w> {
+    view: &'w [Access],
+    table: &'w Table,
+    row: usize,
+    exclusive: PhantomData<&'w mut ()>,
+}
+
+impl RowMut<'_> {
+    /// The value under `key`, or `None` if the key is not of this view's schema.
+    #[inline]
+    pub fn keyed<T>(&self, key: Key<T>) -> Option<&T> {
+        // SAFETY: `add_view` checked the type that this tag stands for; the row is ours.
+        find(self.view, key).map(|access| unsafe { &*access.base.cast::<T>().add(self.row) })
+    }
+
+    #[inline]
+    pub fn keyed_mut<T>(&mut self, key: Key<T>) -> Option<&mut T> {
+        let access = find(self.view, key)?;
+        if access.watched {
+            // SAFETY: the row is ours, and `&mut self` ends all borrows from it.
+            unsafe { set_watchers(self.table, access.column as usize, self.row) };
+        }
+        // SAFETY: as in `keyed`, with `&mut self` excluding other borrows.
+        Some(unsafe { &mut *access.base.cast::<T>().add(self.row) })
+    }
+
+    #[inline]
+    pub fn get<T: 'static>(&self, column: Col<T>) -> &T {
+        // SAFETY: `base` checks the type; the row is ours.
+        unsafe { &*base(&self.table.slots, column).add(self.row) }
+    }
+
+    /// The value, for a write that watchers hear of.
+    #[inline]
+    pub fn write<T: 'static>(&mut self, column: Col<T>) -> &mut T {
+        if self.table.watched {
+            // SAFETY: as in `keyed_mut`.
+            unsafe { set_watchers(self.table, column.index(), self.row) };
+        }
+        self.state(column)
+    }
+
+    /// The value, for a write that no watcher hears of.
+    #[inline]
+    pub fn state<T: 'static>(&mut self, column: Col<T>) -> &mut T {
+        // SAFETY: as in `get`, with `&mut self` excluding other borrows.
+        unsafe { &mut *base(&self.table.slots, column).add(self.row) }
+    }
+}
+
+/// # Safety
+/// The caller has exclusive access to `row` and holds no reference into it.
+#[cold]
+unsafe fn set_watchers(table: &Table, column: usize, row: usize) {
+    for &flag in &table.slots[column].watchers {
+        // SAFETY: `base` checks the type, and the caller vouches for the row.
+        unsafe { *base(&table.slots, flag).add(row) = 1 };
+    }
+}

@@ -1,0 +1,236 @@
+//! From syntax to terms: resolves names and applies the type rules.
+
+use std::cell::RefCell;
+use std::ops::Range;
+
+use smallvec::smallvec;
+
+use super::ast::{Assignment, Comparison, Expr, Form};
+use super::number::Unary;
+use super::places;
+use super::term::{Op, Place, Store, Term, Type};
+use super::types::Terms;
+use crate::blackboard::{Declared, Globals, Meaning, Scope, Value};
+use crate::error::{Error, ErrorKind, Result};
+
+const COMPONENTS: [&str; 4] = ["x", "y", "z", "w"];
+
+pub(super) struct Checker<'a> {
+    scope: &'a Scope,
+    globals: &'a Globals,
+    pub source: &'a str,
+    inputs: RefCell<Vec<Meaning>>,
+    /// Where time or chance is first read.
+    volatile: RefCell<Option<Range<usize>>>,
+}
+
+impl<'a> Checker<'a> {
+    pub fn new(scope: &'a Scope, globals: &'a Globals, source: &'a str) -> Self {
+        Self { scope, globals, source, inputs: RefCell::default(), volatile: RefCell::default() }
+    }
+
+    /// The names read so far, and where time or chance was read.
+    pub fn into_inputs(self) -> (Vec<Meaning>, Option<Range<usize>>) {
+        (self.inputs.into_inner(), self.volatile.into_inner())
+    }
+
+    pub fn typed(&self, expr: &Expr, ty: Type) -> Result<Term> {
+        self.coerce(self.scalar(expr)?, ty)
+    }
+
+    pub fn scalar(&self, expr: &Expr) -> Result<Term> {
+        let mut terms = self.terms(expr)?;
+        if terms.len() > 1 {
+            let error = self.mismatch("expected one value, found a vector".into(), &expr.span);
+            return Err(error.fix("take a component, as in `….x`, or `length(…)`"));
+        }
+        Ok(terms.remove(0))
+    }
+
+    pub fn terms(&self, expr: &Expr) -> Result<Terms> {
+        let span = &expr.span;
+        let constant = |value, ty| Ok(smallvec![Term::new(Op::Const(value), ty, span)]);
+        match &expr.form {
+            Form::Bool(value) => constant(Value::Bool(*value), Type::Bool),
+            Form::Int(value) => constant(Value::I64(*value), Type::AnyInt),
+            Form::Float(value) => constant(Value::F64(*value), Type::AnyFloat),
+            Form::Text(value) => constant(Value::Text(value.clone()), Type::Text),
+            Form::Name(name) => self.name(name, span),
+            Form::Field(vector, name) => self.field(self.terms(vector)?, name, span),
+            Form::Negate(operand) => self.each(Unary::Negate, operand, span),
+            Form::Not(_) | Form::And(..) | Form::Or(..) => self.logic(&expr.form, span),
+            Form::Arithmetic(op, a, b) => self.combine(*op, self.terms(a)?, self.terms(b)?, span),
+            Form::Compare(op, a, b) => self.comparison(*op, self.terms(a)?, self.terms(b)?, span),
+            Form::Choice(test, yes, no) => self.choice(test, yes, no, span),
+            Form::Call(name, arguments) => self.call(name, arguments, span),
+        }
+    }
+
+    pub fn each(&self, op: Unary, operand: &Expr, span: &Range<usize>) -> Result<Terms> {
+        let operands = self.terms(operand)?.into_iter();
+        operands.map(|term| self.unary(op, term, span)).collect()
+    }
+
+    pub fn combine(
+        &self,
+        op: super::ast::Arithmetic,
+        a: Terms,
+        b: Terms,
+        span: &Range<usize>,
+    ) -> Result<Terms> {
+        let pairs = self.zip(a, b, span)?.into_iter();
+        pairs.map(|(a, b)| self.arithmetic(op, a, b, span)).collect()
+    }
+
+    fn logic(&self, form: &Form, span: &Range<usize>) -> Result<Terms> {
+        let test = |expr| self.typed(expr, Type::Bool);
+        let (yes, no) = (Term::truth(true, span), Term::truth(false, span));
+        Ok(smallvec![match form {
+            Form::And(a, b) => Term::choice(test(a)?, test(b)?, no, span),
+            Form::Or(a, b) => Term::choice(test(a)?, yes, test(b)?, span),
+            Form::Not(a) => Term::choice(test(a)?, no, yes, span),
+            _ => unreachable!("not a logical operator"),
+        }])
+    }
+
+    fn comparison(&self, op: Comparison, a: Terms, b: Terms, span: &Range<usize>) -> Result<Terms> {
+        let (yes, no) = (Term::truth(true, span), Term::truth(false, span));
+        let mut result = None;
+        for (a, b) in self.zip(a, b, span)? {
+            let next = self.compare(op, a, b, span)?;
+            result = Some(match (result, op) {
+                (None, _) => next,
+                (Some(all), Comparison::Equal) => Term::choice(all, next, no.clone(), span),
+                (Some(any), Comparison::NotEqual) => Term::choice(any, yes.clone(), next, span),
+                _ => return Err(self.mismatch("vectors have no order".into(), span)),
+            });
+        }
+        Ok(result.into_iter().collect())
+    }
+
+    fn choice(&self, test: &Expr, yes: &Expr, no: &Expr, span: &Range<usize>) -> Result<Terms> {
+        let mut test = self.typed(test, Type::Bool)?;
+        let pairs = self.zip(self.terms(yes)?, self.terms(no)?, span)?;
+        if pairs.len() > 1 {
+            test = test.shared();
+        }
+        let choose = |((yes, no), test)| {
+            let ty = self.common(&yes, &no)?;
+            let [yes, no] = *self.pair(yes, no, ty)?;
+            Ok(Term::choice(test, yes, no, span))
+        };
+        let tests = std::iter::repeat_n(test, pairs.len());
+        pairs.into_iter().zip(tests).map(choose).collect()
+    }
+
+    fn field(&self, mut vector: Terms, name: &str, span: &Range<usize>) -> Result<Terms> {
+        if vector.len() == 1 {
+            return Err(self.mismatch(format!("{} has no fields", vector[0].ty), span));
+        }
+        let fields = &COMPONENTS[..vector.len()];
+        let Some(index) = fields.iter().position(|field| *field == name) else {
+            let error = Error::new(ErrorKind::UnknownName, format!("no field named `{name}`"));
+            let fix = format!("use one of {}", fields.join(", "));
+            return Err(error.caret(self.source, span.clone()).fix(fix));
+        };
+        Ok(smallvec![vector.swap_remove(index)])
+    }
+
+    pub fn volatile(&self, op: Op, ty: Type, span: &Range<usize>) -> Term {
+        self.volatile.borrow_mut().get_or_insert(span.clone());
+        Term::new(op, ty, span)
+    }
+
+    /// A name that needs no declaration. A column or global of the same name hides it.
+    fn built_in(&self, name: &str, span: &Range<usize>) -> Option<Term> {
+        if self.scope.names.contains_key(name) || self.globals.find(name).is_some() {
+            return None;
+        }
+        let constant = |value, ty| Term::new(Op::Const(value), ty, span);
+        Some(match name {
+            "dt" => self.volatile(Op::Dt, Type::AnyFloat, span),
+            "time" => self.volatile(Op::Time, Type::F64, span),
+            "self" => Term::new(Op::OwnId, Type::Agent, span),
+            "pi" => constant(Value::F64(std::f64::consts::PI), Type::AnyFloat),
+            "none" => constant(Value::None, Type::Dynamic),
+            _ => return None,
+        })
+    }
+
+    pub fn resolve(&self, name: &str, span: &Range<usize>) -> Result<Meaning> {
+        let meaning = (self.scope.resolve(name, self.globals))
+            .map_err(|error| error.caret(self.source, span.clone()))?;
+        self.inputs.borrow_mut().push(meaning.clone());
+        Ok(meaning)
+    }
+
+    fn name(&self, name: &str, span: &Range<usize>) -> Result<Terms> {
+        if let Some(term) = self.built_in(name, span) {
+            return Ok(smallvec![term]);
+        }
+        let one = |op, ty| Ok(smallvec![Term::new(op, ty, span)]);
+        match self.resolve(name, span)? {
+            Meaning::Key(key) => one(Op::Load(Place::Key(key)), Type::Dynamic),
+            Meaning::Column(declared) => match declared.literal {
+                Some(whole @ Value::I64(_)) => one(Op::Const(whole), Type::AnyInt),
+                Some(real) => one(Op::Const(real), Type::AnyFloat),
+                None => self.load(&declared, span),
+            },
+            Meaning::Global(index) => {
+                let global = &self.globals.entries()[index];
+                let (ty, width) = (places::shape(global.value_type()))
+                    .ok_or_else(|| self.opaque(global.type_name, span))?;
+                let component = |component| Term::new(Op::Global(index, component), ty, span);
+                Ok((0..width).map(component).collect())
+            }
+        }
+    }
+
+    fn load(&self, declared: &Declared, span: &Range<usize>) -> Result<Terms> {
+        let (ty, width) = (places::shape(declared.column_type.id()))
+            .ok_or_else(|| self.opaque(declared.column_type.name(), span))?;
+        let column = declared.column;
+        let place = |index| match width {
+            1 => Place::Column(column),
+            _ => Place::Component { column, width, index },
+        };
+        let load = |index| Term::new(Op::Load(place(index)), ty, span);
+        Ok((0..width).map(load).collect())
+    }
+
+    fn opaque(&self, type_name: &str, span: &Range<usize>) -> Error {
+        self.mismatch(format!("expressions cannot use a {type_name}"), span)
+            .fix("use a callback, or bool, i32, i64, f32, f64, [f32; 2..=4] or String")
+    }
+
+    pub fn assignment(&self, assignment: &Assignment) -> Result<Vec<Store>> {
+        self.stores(self.terms(&assignment.target)?, &assignment.value)
+    }
+
+    pub fn store_in(&self, column: &Declared, value: &Expr) -> Result<Vec<Store>> {
+        self.stores(self.load(column, &value.span)?, value)
+    }
+
+    fn stores(&self, targets: Terms, value: &Expr) -> Result<Vec<Store>> {
+        let values = match targets.len() {
+            1 => smallvec![self.scalar(value)?],
+            _ => self.terms(value)?,
+        };
+        if values.len() > targets.len() {
+            let message = format!("expected {} numbers, found {}", targets.len(), values.len());
+            return Err(self.mismatch(message, &value.span));
+        }
+        let store = |(target, value): (Term, Term)| {
+            let Op::Load(place) = target.op else {
+                let error = Error::new(ErrorKind::Structure, "this cannot be assigned to");
+                return Err(error.caret(self.source, target.span).fix(
+                    "assign to a column; globals, built-in names and constant arguments are read-only",
+                ));
+            };
+            let value = self.coerce(value, target.ty)?;
+            Ok(Store { place, value })
+        };
+        let pairs = self.zip(targets, values, &value.span)?;
+        pairs.into_iter().map(store).collect()
+    }
+}

@@ -1,0 +1,152 @@
+//! Lowers strings, agent ids and dynamic values, which are handled one agent at a time.
+
+use super::Emitter;
+use crate::blackboard::Value;
+use crate::error::Result;
+use crate::expr::dynamic::{self, Operand};
+use crate::expr::frame::{Boxed, Frame, Mask};
+use crate::expr::kernels::Split;
+use crate::expr::number::{Number, with_number};
+use crate::expr::places;
+use crate::expr::term::{Op, Place, Term, Type};
+use crate::stage::{Bank, contain};
+
+impl Emitter {
+    pub(super) fn boxed(&mut self, term: &Term, mask: Mask) -> Boxed {
+        match &term.op {
+            Op::Const(value) => Boxed::Const(value.clone()),
+            Op::Loose(inner) => self.boxed(inner, mask),
+            Op::Convert { from, .. } if term.ty == Type::Dynamic && !from.ty.is_stored_boxed() => {
+                self.boxed_scalar(from, mask)
+            }
+            _ => {
+                let register = self.register(Bank::Value);
+                self.boxed_into(term, mask, register);
+                Boxed::Register(register)
+            }
+        }
+    }
+
+    /// A number or a truth value as a dynamic value.
+    fn boxed_scalar(&mut self, term: &Term, mask: Mask) -> Boxed {
+        if let Op::Const(value) = &term.op {
+            return Boxed::Const(value.clone());
+        }
+        let to = self.register(Bank::Value);
+        if term.ty == Type::Bool {
+            let Split { yes, no } = self.test(term, mask);
+            self.compute((yes, to), term, |_, _, _| Ok(Value::Bool(true)));
+            self.compute((no, to), term, |_, _, _| Ok(Value::Bool(false)));
+        } else {
+            with_number!(term.ty, T => {
+                let from = self.number::<T>(term, mask);
+                self.compute((mask, to), term, move |frame, lane, _| {
+                    Ok(frame.number(from, lane).to_value())
+                });
+            });
+        }
+        Boxed::Register(to)
+    }
+
+    fn boxed_into(&mut self, term: &Term, mask: Mask, register: u32) {
+        let (to, ty) = ((mask, register), term.ty);
+        match &term.op {
+            Op::Load(place) => {
+                let place = place.clone();
+                self.compute(to, term, move |frame, _, row| {
+                    let row = frame.stage.window.plain_row(row);
+                    // The board's observers are the host's code.
+                    contain(|| places::read(&row, &place, ty))?
+                });
+            }
+            &Op::Global(index, _) => self.compute(to, term, move |frame, _, _| {
+                let global = &frame.stage.env.globals.entries()[index];
+                Ok(places::global(&*global.value, 0))
+            }),
+            Op::OwnId => self.compute(to, term, |frame, _, row| {
+                let ids = frame.stage.window.cells(frame.stage.env.identity.id);
+                Ok(Value::Agent(ids[row].get()))
+            }),
+            &Op::Unary(op, ref operand) => {
+                let operand = self.boxed(operand, mask);
+                self.compute(to, term, move |frame, lane, _| {
+                    dynamic::unary(op, &frame.take(&operand, lane))
+                });
+            }
+            &Op::Arithmetic(op, ref both) => {
+                self.binary(to, term, both, move |a, b| dynamic::arithmetic(op, a, b));
+            }
+            &Op::Math(function, ref both) => {
+                self.binary(to, term, both, move |a, b| dynamic::math(function, a, b));
+            }
+            Op::Choice(parts) => {
+                let Split { yes, no } = self.test(&parts[0], mask);
+                self.move_checked(&parts[1], (yes, register), ty);
+                self.move_checked(&parts[2], (no, register), ty);
+            }
+            Op::Convert { from, .. } => self.move_checked(from, to, ty),
+            _ => unreachable!("not a boxed term"),
+        }
+    }
+
+    fn move_checked(&mut self, term: &Term, to: (Mask, u32), ty: Type) {
+        let from = self.boxed(term, to.0);
+        self.compute(to, term, move |frame, lane, _| dynamic::expect(ty, frame.take(&from, lane)));
+    }
+
+    fn binary(
+        &mut self,
+        to: (Mask, u32),
+        term: &Term,
+        both: &[Term; 2],
+        op: impl Fn(&Operand, &Operand) -> Result<Value> + Send + Sync + 'static,
+    ) {
+        let operands = self.boxed_operands(both, to.0);
+        self.compute(to, term, move |frame, lane, _| {
+            let [a, b] = operands(frame, lane);
+            op(&a, &b)
+        });
+    }
+
+    /// Evaluates both terms, and gives the function that takes one lane of each.
+    pub(super) fn boxed_operands(
+        &mut self,
+        both: &[Term; 2],
+        mask: Mask,
+    ) -> impl Fn(&mut Frame<'_, '_>, usize) -> [Operand; 2] + Send + Sync + use<> {
+        let sources = (both.each_ref()).map(|term| (self.boxed(term, mask), term.is_loose()));
+        move |frame, lane| {
+            sources
+                .each_ref()
+                .map(|(source, loose)| Operand { value: frame.take(source, lane), loose: *loose })
+        }
+    }
+
+    fn compute(
+        &mut self,
+        (mask, register): (Mask, u32),
+        term: &Term,
+        value: impl Fn(&mut Frame<'_, '_>, usize, usize) -> Result<Value> + Send + Sync + 'static,
+    ) {
+        self.try_each(mask, term, move |frame, lane, row| {
+            *frame.value(register, lane) = value(frame, lane, row)?;
+            Ok(())
+        });
+    }
+
+    pub(super) fn assign_boxed(&mut self, place: &Place, term: &Term) {
+        let (from, place) = (self.boxed(term, Mask::LIVE), place.clone());
+        let (ty, loose) = (term.ty, term.is_loose());
+        self.try_each(Mask::LIVE, term, move |frame, lane, row| {
+            let value = frame.take(&from, lane);
+            let mut row = frame.stage.window.plain_row(row);
+            contain(|| places::write(&mut row, &place, ty, Operand { value, loose }))
+        });
+    }
+}
+
+impl Type {
+    fn is_stored_boxed(self) -> bool {
+        matches!(self, Self::Text | Self::Agent | Self::Dynamic)
+    }
+}

@@ -1,0 +1,198 @@
+//! From terms to steps.
+//!
+//! Every term is lowered under a mask of the agents that reach it. A choice splits that mask, so
+//! a side that is not taken draws no random number, raises no fault and stores nothing.
+
+mod boxed;
+mod numbers;
+mod truths;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use fearless_simd::Level;
+
+use super::code::Code;
+use super::frame::{Frame, Lanes, Mask, Site, Step};
+use super::kernels::{self, Split, Target};
+use super::number::{Number, with_number};
+use super::places::with_vector;
+use super::term::{Place, Store, Term, Type};
+use crate::blackboard::Col;
+use crate::error::Result;
+use crate::stage::{Bank, Needs};
+
+pub(super) struct Emitter {
+    level: Level,
+    source: Arc<str>,
+    gathers: Vec<Step>,
+    body: Vec<Step>,
+    scatters: Vec<Step>,
+    writes: Vec<(usize, u32)>,
+    passed: Option<Mask>,
+    needs: Needs,
+    /// The register of each column, and whether it is written.
+    columns: HashMap<u32, (u32, bool)>,
+    /// The registers of the current statement, and those that earlier ones have left.
+    busy: Vec<(Bank, u32)>,
+    idle: [Vec<u32>; 6],
+    /// The registers of shared terms that the current statement has evaluated.
+    shared: HashMap<*const Term, [u32; 2]>,
+}
+
+impl Emitter {
+    pub fn new(level: Level) -> Self {
+        let mut needs = Needs::default();
+        needs.registers[Bank::Mask as usize] = 2;
+        Self {
+            level,
+            source: "".into(),
+            gathers: Vec::new(),
+            body: Vec::new(),
+            scatters: Vec::new(),
+            writes: Vec::new(),
+            passed: None,
+            needs,
+            columns: HashMap::new(),
+            busy: Vec::new(),
+            idle: Default::default(),
+            shared: HashMap::new(),
+        }
+    }
+
+    pub fn finish(mut self, needs: &mut Needs) -> Code {
+        needs.include(self.needs);
+        let body = self.gathers.len()..self.gathers.len() + self.body.len();
+        self.gathers.append(&mut self.body);
+        self.gathers.append(&mut self.scatters);
+        Code { steps: self.gathers, body, writes: self.writes, passed: self.passed }
+    }
+
+    fn start_statement(&mut self, source: &Arc<str>) {
+        self.source = source.clone();
+        self.shared.clear();
+        for (bank, register) in self.busy.drain(..) {
+            self.idle[bank as usize].push(register);
+        }
+    }
+
+    /// One statement. All components of a vector are evaluated before any is stored.
+    pub fn assign(&mut self, source: &Arc<str>, stores: &[Store]) {
+        self.start_statement(source);
+        let Store { place, value } = &stores[0];
+        match (place, value.ty) {
+            (Place::Component { .. }, _) => self.assign_components(stores),
+            (&Place::Column(column), Type::Bool) => self.assign_truth(Col::at(column), value),
+            (&Place::Column(column), ty) if ty.is_number() => with_number!(ty, T => {
+                let lanes = self.column::<T>(column, true);
+                self.number_into(value, Mask::LIVE, Target { lanes, only: Some(Mask::LIVE) });
+            }),
+            _ => self.assign_boxed(place, value),
+        }
+        if let &Place::Column(column) | &Place::Component { column, .. } = place {
+            self.writes.push((self.body.len(), column));
+        }
+    }
+
+    fn assign_components(&mut self, stores: &[Store]) {
+        let evaluate = |store: &Store| self.number::<f32>(&store.value, Mask::LIVE);
+        let values: Vec<_> = stores.iter().map(evaluate).collect();
+        for (store, value) in stores.iter().zip(values) {
+            let Place::Component { column, width, index } = store.place else {
+                unreachable!("a vector's stores are all components");
+            };
+            with_vector!(width, V => self.for_each(Mask::LIVE, move |frame, lane, row| {
+                let value = frame.number(value, lane);
+                let mut row = frame.stage.window.plain_row(row);
+                row.state(Col::<V>::at(column))[index] = value;
+            }));
+        }
+    }
+
+    fn assign_truth(&mut self, column: Col<bool>, value: &Term) {
+        let Split { yes, no } = self.test(value, Mask::LIVE);
+        for (mask, truth) in [(yes, true), (no, false)] {
+            self.for_each(mask, move |frame, _, row| {
+                frame.stage.window.cells(column)[row].set(truth);
+            });
+        }
+    }
+
+    pub fn pass_if(&mut self, source: &Arc<str>, test: &Term) {
+        self.start_statement(source);
+        self.passed = Some(self.test(test, Mask::LIVE).yes);
+    }
+
+    pub fn give_number(&mut self, source: &Arc<str>, number: &Term) {
+        self.start_statement(source);
+        let number = self.number::<f64>(number, Mask::LIVE);
+        self.for_each(Mask::LIVE, move |frame, lane, row| {
+            let number = frame.number(number, lane);
+            frame.stage.env.scratch.numbers[row].set(number);
+        });
+    }
+
+    fn fresh_register(&mut self, bank: Bank) -> u32 {
+        let count = &mut self.needs.registers[bank as usize];
+        *count += 1;
+        *count as u32 - 1
+    }
+
+    /// A register that is free again after this statement.
+    fn register(&mut self, bank: Bank) -> u32 {
+        let register =
+            (self.idle[bank as usize].pop()).unwrap_or_else(|| self.fresh_register(bank));
+        self.busy.push((bank, register));
+        register
+    }
+
+    fn temporary<T: Number>(&mut self) -> Lanes<T> {
+        Lanes { register: self.register(T::BANK), column: Col::UNUSED }
+    }
+
+    fn mask(&mut self) -> Mask {
+        Mask(self.register(Bank::Mask))
+    }
+
+    fn column<T: Number>(&mut self, index: u32, written: bool) -> Lanes<T> {
+        let known = self.columns.get(&index).copied();
+        let (register, was_written) =
+            known.unwrap_or_else(|| (self.fresh_register(T::BANK), false));
+        let column = Col::at(index);
+        let lanes = Lanes { register, column };
+        if known.is_none() {
+            (self.gathers).push(kernels::load(self.level, lanes, column, |value: T| value));
+        }
+        if written && !was_written {
+            self.scatters.push(kernels::scatter(lanes));
+        }
+        (self.columns).insert(index, (register, written || was_written));
+        lanes
+    }
+
+    /// A step that visits the lane and row of each agent in turn, for work that SIMD cannot do.
+    fn for_each(
+        &mut self,
+        mask: Mask,
+        visit: impl Fn(&mut Frame<'_, '_>, usize, usize) + Send + Sync + 'static,
+    ) {
+        if mask != Mask::NOBODY {
+            (self.body).push(Box::new(move |frame| frame.each(mask, &visit)));
+        }
+    }
+
+    /// Likewise, where an error is that agent's fault at `term`.
+    fn try_each(
+        &mut self,
+        mask: Mask,
+        term: &Term,
+        visit: impl Fn(&mut Frame<'_, '_>, usize, usize) -> Result<()> + Send + Sync + 'static,
+    ) {
+        let site = Site { source: self.source.clone(), span: term.span.clone() };
+        self.for_each(mask, move |frame, lane, row| {
+            if let Err(error) = visit(frame, lane, row) {
+                frame.fault(lane, row, error, &site);
+            }
+        });
+    }
+}

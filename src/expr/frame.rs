@@ -1,0 +1,177 @@
+//! One strip of agents as lowered code sees it: registers, masks and the rows behind the lanes.
+
+use std::cell::Cell;
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::number::Number;
+use crate::blackboard::{CHUNK_ROWS, Chunk, Col, Value, Window};
+use crate::error::Error;
+use crate::stage::{Registers, Stage};
+
+/// One lowered operation.
+pub(super) type Step = Box<dyn Fn(&mut Frame<'_, '_>) + Send + Sync>;
+
+/// A register with one bit per lane.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Mask(pub u32);
+
+impl Mask {
+    /// The agents that the code runs for, less those that have faulted.
+    pub const LIVE: Self = Self(0);
+    /// Always empty.
+    pub const NOBODY: Self = Self(1);
+}
+
+/// A register of numbers. If it stands for a column, a dense strip uses the column in its place.
+pub(super) struct Lanes<T> {
+    pub register: u32,
+    pub column: Col<T>,
+}
+
+impl<T> Clone for Lanes<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Lanes<T> {}
+
+#[derive(Clone, Copy)]
+pub(super) enum Source<T> {
+    Const(T),
+    Lanes(Lanes<T>),
+}
+
+/// Strings, agent ids and dynamic values. Reading a register empties it.
+#[derive(Clone)]
+pub(super) enum Boxed {
+    Const(Value),
+    Register(u32),
+}
+
+/// The part of an expression that a fault is put down to.
+#[derive(Clone)]
+pub(super) struct Site {
+    pub source: Arc<str>,
+    pub span: Range<usize>,
+}
+
+pub(super) struct Frame<'a, 't> {
+    pub stage: &'a mut Stage<'t>,
+    pub registers: &'a mut Registers,
+    /// The row of each lane, or `None` in a dense strip, whose rows count up from `first`.
+    pub rows: Option<&'a [u32]>,
+    pub first: usize,
+    pub chunks: usize,
+}
+
+/// A frame's registers of one type, and its masks, as cells that may alias each other.
+pub(super) struct Cells<'f, T> {
+    bank: &'f [Cell<Chunk<T>>],
+    masks: &'f [Cell<u16>],
+    window: Option<&'f Window<'f>>,
+    first_chunk: usize,
+    stride: usize,
+    pub chunks: usize,
+}
+
+impl<'f, T: Number> Cells<'f, T> {
+    #[inline(always)]
+    pub fn lanes(&self, lanes: Lanes<T>) -> &'f [Cell<Chunk<T>>] {
+        match self.window {
+            Some(window) if lanes.column.is_used() => {
+                &window.chunks(lanes.column)[self.first_chunk..][..self.chunks]
+            }
+            _ => &self.bank[lanes.register as usize * self.stride..][..self.chunks],
+        }
+    }
+
+    #[inline(always)]
+    pub fn mask(&self, mask: Mask) -> &'f [Cell<u16>] {
+        &self.masks[mask.0 as usize * self.stride..][..self.chunks]
+    }
+}
+
+impl Frame<'_, '_> {
+    #[inline(always)]
+    pub fn cells<T: Number>(&mut self) -> Cells<'_, T> {
+        let stride = self.registers.stride;
+        let (bank, masks) = T::bank(self.registers);
+        Cells {
+            bank: Cell::from_mut(bank).as_slice_of_cells(),
+            masks: Cell::from_mut(masks).as_slice_of_cells(),
+            window: self.rows.is_none().then_some(&self.stage.window),
+            first_chunk: self.first / CHUNK_ROWS,
+            stride,
+            chunks: self.chunks,
+        }
+    }
+
+    #[inline(always)]
+    pub fn mask(&mut self, mask: Mask) -> &mut [u16] {
+        let start = mask.0 as usize * self.registers.stride;
+        &mut self.registers.masks[start..][..self.chunks]
+    }
+
+    /// The register itself, whether or not it stands for a column.
+    #[inline(always)]
+    pub fn register<T: Number>(registers: &mut Registers, lanes: Lanes<T>) -> &mut [Chunk<T>] {
+        let start = lanes.register as usize * registers.stride;
+        &mut T::bank(registers).0[start..]
+    }
+
+    /// Calls `visit` with the lane and the row of each agent in `mask`.
+    #[inline(always)]
+    pub fn each(&mut self, mask: Mask, mut visit: impl FnMut(&mut Self, usize, usize)) {
+        for chunk in 0..self.chunks {
+            let mut bits = self.mask(mask)[chunk];
+            while bits != 0 {
+                let lane = chunk * CHUNK_ROWS + bits.trailing_zeros() as usize;
+                bits &= bits - 1;
+                let row = (self.rows).map_or(self.first + lane, |rows| rows[lane] as usize);
+                visit(self, lane, row);
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn number<T: Number>(&mut self, source: Source<T>, lane: usize) -> T {
+        match source {
+            Source::Const(value) => value,
+            Source::Lanes(lanes) if self.rows.is_none() && lanes.column.is_used() => {
+                self.stage.window.cells(lanes.column)[self.first + lane].get()
+            }
+            Source::Lanes(lanes) => *self.temporary(lanes, lane),
+        }
+    }
+
+    /// One lane of a register that stands for no column.
+    #[inline(always)]
+    pub fn temporary<T: Number>(&mut self, lanes: Lanes<T>, lane: usize) -> &mut T {
+        &mut Self::register(self.registers, lanes)[lane / CHUNK_ROWS].0[lane % CHUNK_ROWS]
+    }
+
+    #[inline]
+    pub fn value(&mut self, register: u32, lane: usize) -> &mut Value {
+        let chunk = register as usize * self.registers.stride + lane / CHUNK_ROWS;
+        &mut self.registers.values[chunk][lane % CHUNK_ROWS]
+    }
+
+    #[inline]
+    pub fn take(&mut self, source: &Boxed, lane: usize) -> Value {
+        match source {
+            Boxed::Const(value) => value.clone(),
+            Boxed::Register(register) => std::mem::take(self.value(*register, lane)),
+        }
+    }
+
+    /// Faults one agent. It leaves every mask, so nothing more runs or is stored for it.
+    #[cold]
+    pub fn fault(&mut self, lane: usize, row: usize, error: Error, site: &Site) {
+        let masks = self.registers.masks.chunks_exact_mut(self.registers.stride);
+        masks.for_each(|mask| mask[lane / CHUNK_ROWS] &= !(1 << (lane % CHUNK_ROWS)));
+        let error = error.caret(&site.source, site.span.clone());
+        self.stage.env.raise(row, Arc::new(error));
+    }
+}

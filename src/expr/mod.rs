@@ -1,0 +1,164 @@
+//! The expression language: parse, check against a scope, lower to column operations, run.
+
+mod ast;
+mod calls;
+mod check;
+mod code;
+mod dynamic;
+mod emit;
+mod frame;
+mod kernels;
+mod lexer;
+mod number;
+mod parser;
+mod places;
+mod term;
+mod types;
+
+use std::sync::Arc;
+
+use fearless_simd::Level;
+
+pub(crate) use code::Code;
+
+use crate::blackboard::{ColumnType, Declared, Globals, Meaning, Scope, Value};
+use crate::error::{Error, ErrorKind, Result};
+use crate::stage::Needs;
+use ast::{Assignment, Expr, Form};
+use check::Checker;
+use emit::Emitter;
+use term::{Op, Type};
+
+/// Source text and its syntax tree.
+pub(crate) struct Parsed<T> {
+    source: Arc<str>,
+    syntax: T,
+}
+
+pub(crate) type Expression = Parsed<Expr>;
+pub(crate) type Statements = Parsed<Vec<Assignment>>;
+
+impl<T> Parsed<T> {
+    pub fn source(&self) -> &str {
+        &self.source
+    }
+}
+
+impl Expression {
+    pub fn parse(source: &str) -> Result<Self> {
+        let syntax = parser::parse_expression(source)?;
+        let source = source.into();
+        Ok(Self { source, syntax })
+    }
+
+    /// The value of a number that is written with literals alone.
+    pub fn constant(&self) -> Option<f64> {
+        let (mut table, globals) = Default::default();
+        let scope = Scope::of_population(&Default::default(), &mut table).ok()?;
+        let checker = Checker::new(&scope, &globals, &self.source);
+        match checker.scalar(&self.syntax).ok()?.op {
+            Op::Const(value) => dynamic::cast(&value, false).ok(),
+            _ => None,
+        }
+    }
+}
+
+impl Statements {
+    pub fn parse(source: &str) -> Result<Self> {
+        let syntax = parser::parse_statements(source)?;
+        let source = source.into();
+        Ok(Self { source, syntax })
+    }
+
+    /// The names that are assigned to.
+    pub fn targets(&self) -> impl Iterator<Item = &str> {
+        self.syntax.iter().filter_map(|statement| {
+            let mut target = &statement.target;
+            while let Form::Field(inner, _) = &target.form {
+                target = inner;
+            }
+            match &target.form {
+                Form::Name(name) => Some(name.as_str()),
+                _ => None,
+            }
+        })
+    }
+}
+
+/// Binds expressions to the columns of one population.
+pub(crate) struct Compiler<'a> {
+    pub globals: &'a Globals,
+    pub level: Level,
+    /// The most that any code compiled so far needs.
+    pub needs: Needs,
+}
+
+impl Compiler<'_> {
+    /// Code that runs `statements`, then passes the agents for whom `test` holds.
+    pub fn compile(
+        &mut self,
+        scope: &Scope,
+        statements: Option<&Statements>,
+        test: Option<&Expression>,
+    ) -> Result<Code> {
+        let mut emitter = Emitter::new(self.level);
+        if let Some(statements) = statements {
+            let checker = Checker::new(scope, self.globals, &statements.source);
+            for statement in &statements.syntax {
+                emitter.assign(&statements.source, &checker.assignment(statement)?);
+            }
+        }
+        if let Some(test) = test {
+            let checker = Checker::new(scope, self.globals, &test.source);
+            emitter.pass_if(&test.source, &checker.typed(&test.syntax, Type::Bool)?);
+        }
+        Ok(emitter.finish(&mut self.needs))
+    }
+
+    /// Code that leaves each agent's number in the scratch column for numbers.
+    pub fn number(&mut self, scope: &Scope, number: &Expression) -> Result<Code> {
+        let checker = Checker::new(scope, self.globals, &number.source);
+        let mut emitter = Emitter::new(self.level);
+        emitter.give_number(&number.source, &checker.typed(&number.syntax, Type::F64)?);
+        Ok(emitter.finish(&mut self.needs))
+    }
+
+    /// Code that stores `value`, read in `scope`, in a column that the scope need not see.
+    pub fn store(&mut self, scope: &Scope, value: &Expression, into: &Declared) -> Result<Code> {
+        let checker = Checker::new(scope, self.globals, &value.source);
+        let stores = checker.store_in(into, &value.syntax)?;
+        let mut emitter = Emitter::new(self.level);
+        emitter.assign(&value.source, &stores);
+        Ok(emitter.finish(&mut self.needs))
+    }
+
+    /// The type of column that holds `value`, and the value itself if it is a literal number.
+    pub fn describe(
+        &self,
+        scope: &Scope,
+        value: &Expression,
+    ) -> Result<(ColumnType, Option<Value>)> {
+        let checker = Checker::new(scope, self.globals, &value.source);
+        let terms = checker.terms(&value.syntax)?;
+        let literal = match &terms[0].op {
+            Op::Const(value) if terms[0].ty.is_loose() => Some(value.clone()),
+            _ => None,
+        };
+        Ok((places::column_type(terms[0].ty, terms.len()), literal))
+    }
+
+    /// What `test` reads. An error if its result could change with nothing written.
+    pub fn inputs(&self, scope: &Scope, test: &Expression) -> Result<Vec<Meaning>> {
+        let checker = Checker::new(scope, self.globals, &test.source);
+        checker.terms(&test.syntax)?;
+        match checker.into_inputs() {
+            (inputs, None) => Ok(inputs),
+            (_, Some(span)) => Err(Error::new(
+                ErrorKind::Structure,
+                "an observed condition can depend on keys alone",
+            )
+            .caret(&test.source, span)
+            .fix("use `guard`, which tests on every tick")),
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! SIMD loops over bit masks.
+
+use std::cell::Cell;
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, i8x64, mask8x64, u32x8};
+
+use crate::blackboard::PAGE_ROWS;
+
+#[inline(always)]
+pub(crate) fn for_each_bit(words: &[u64], mut visit: impl FnMut(usize)) {
+    for (index, &word) in words.iter().enumerate() {
+        let mut bits = word;
+        while bits != 0 {
+            visit(index * PAGE_ROWS + bits.trailing_zeros() as usize);
+            bits &= bits - 1;
+        }
+    }
+}
+
+/// Moves the bits that `choose` picks from each word of `from` to `to`, and counts them.
+#[inline(always)]
+pub(super) fn move_bits(
+    from: &mut [u64],
+    to: &mut [u64],
+    mut choose: impl FnMut(usize, u64) -> u64,
+) -> usize {
+    let mut moved = 0;
+    for (index, (from, to)) in from.iter_mut().zip(to).enumerate() {
+        *to = choose(index, *from) & *from;
+        *from ^= *to;
+        moved += to.count_ones() as usize;
+    }
+    moved
+}
+
+pub(super) fn move_marked(level: Level, from: &mut [u64], to: &mut [u64], bits: &[u64]) -> usize {
+    let bits = &bits[..from.len()];
+    dispatch!(level, _ => move_bits(from, to, |index, _| bits[index]))
+}
+
+pub(super) fn move_where<T: Copy>(
+    level: Level,
+    from: &mut [u64],
+    to: &mut [u64],
+    column: &[Cell<T>],
+    test: impl Fn(T) -> bool,
+) -> usize {
+    let pages = &column.as_chunks::<PAGE_ROWS>().0[..from.len()];
+    dispatch!(level, simd => move_bits(from, to, #[inline(always)] |index, _| {
+        let mut passed = [0; PAGE_ROWS];
+        for (passed, cell) in passed.iter_mut().zip(&pages[index]) {
+            *passed = -i8::from(test(cell.get()));
+        }
+        i8x64::load_array(simd, passed).simd_lt(0).to_bitmask()
+    }))
+}
+
+pub(super) fn update<T: Copy>(
+    level: Level,
+    words: &[u64],
+    column: &[Cell<T>],
+    change: impl Fn(T) -> T,
+) {
+    let pages = column.as_chunks::<PAGE_ROWS>().0;
+    dispatch!(level, simd => {
+        for (&word, page) in words.iter().zip(pages) {
+            let chosen: [i8; PAGE_ROWS] = mask8x64::from_bitmask(simd, word).into();
+            for (cell, chosen) in page.iter().zip(chosen) {
+                let old = cell.get();
+                cell.set(std::hint::select_unpredictable(chosen < 0, change(old), old));
+            }
+        }
+    });
+}
+
+pub(super) fn join(level: Level, into: &mut [u64], other: &[u64]) {
+    dispatch!(level, _ => into.iter_mut().zip(other).for_each(|(into, other)| *into |= other));
+}
+
+/// For each byte, the positions of its set bits.
+static BIT_POSITIONS: [[u8; 8]; 256] = {
+    let mut table = [[0; 8]; 256];
+    let mut byte = 0;
+    while byte < 256 {
+        let (mut bits, mut found) = (byte, 0);
+        while bits != 0 {
+            table[byte][found] = bits.trailing_zeros() as u8;
+            bits &= bits - 1;
+            found += 1;
+        }
+        byte += 1;
+    }
+    table
+};
+
+/// Up to this many bits a word, peeling off single bits beats a table look-up per byte.
+const FEW_BITS: usize = 3;
+
+/// Writes the numbers of the `count` set bits to `rows`, and may write a few items more.
+pub(super) fn list(level: Level, words: &[u64], count: usize, rows: &mut [u32]) {
+    let mut end = 0;
+    let firsts = (0u32..).step_by(PAGE_ROWS);
+    if count <= words.len() * FEW_BITS {
+        dispatch!(level, _ => for (&word, first) in words.iter().zip(firsts) {
+            let (mut bits, mut at) = (word, end);
+            loop {
+                for row in &mut rows[at..at + 6] {
+                    *row = first + bits.trailing_zeros();
+                    bits &= bits.wrapping_sub(1);
+                }
+                at += 6;
+                if bits == 0 {
+                    break;
+                }
+            }
+            end += word.count_ones() as usize;
+        });
+        return;
+    }
+    dispatch!(level, simd => for (&word, first) in words.iter().zip(firsts) {
+        let mut first = u32x8::splat(simd, first);
+        for byte in word.to_le_bytes() {
+            let positions = &BIT_POSITIONS[usize::from(byte)];
+            let positions = u32x8::from_fn(simd, |bit| positions[bit].into());
+            (positions + first).store_slice(&mut rows[end..end + 8]);
+            end += byte.count_ones() as usize;
+            first += 8;
+        }
+    });
+}

@@ -1,0 +1,99 @@
+//! Sets of agents within one block.
+//!
+//! Rules are written once against [`Lanes`] and compiled at two widths: [`Lone`] for a single
+//! agent, and [`Crowd`] for a block of any size. Rules only ever split a set or join disjoint
+//! ones, so a set need not be ordered.
+
+mod crowd;
+mod groups;
+mod lone;
+mod masks;
+mod pool;
+
+use std::cell::Cell;
+
+pub(crate) use crowd::Crowd;
+pub(crate) use lone::Lone;
+pub(crate) use pool::Pool;
+pub use pool::SimdLimit;
+
+/// How a set's rows are held.
+#[derive(Clone, Copy)]
+pub(crate) enum Layout<'a> {
+    /// One bit per row of the block.
+    Mask(&'a [u64]),
+    /// Row numbers, in no order.
+    List(&'a [u32]),
+}
+
+/// A set of rows. The default is empty.
+pub(crate) trait Lanes: Default + Clone {
+    /// What [`group`](Self::group) gives.
+    type Groups: Groups<Self>;
+
+    fn len(&self) -> usize;
+
+    #[inline]
+    fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    #[inline]
+    fn take(&mut self) -> Self {
+        std::mem::take(self)
+    }
+
+    /// Joins a set that shares no row with this one.
+    fn add(&mut self, other: Self);
+
+    #[inline]
+    fn with(mut self, other: Self) -> Self {
+        self.add(other);
+        self
+    }
+
+    /// Switches to a list if that is cheaper for so few rows.
+    fn thin(&mut self);
+
+    fn layout(&self) -> Layout<'_>;
+
+    fn with_rows<R>(&self, use_rows: impl FnOnce(&[u32]) -> R) -> R;
+
+    fn for_each(&self, visit: impl FnMut(usize));
+
+    /// Moves out the rows that pass `test`, which is called once for each.
+    fn extract(&mut self, test: impl FnMut(usize) -> bool) -> Self;
+
+    /// Moves out the rows whose value passes `test`, which may also see other rows' values.
+    fn extract_where<T: Copy>(&mut self, column: &[Cell<T>], test: impl Fn(T) -> bool) -> Self;
+
+    /// Moves out the rows whose bit is set: bit `i` is row `i` of a mask, or item `i` of a list.
+    fn extract_bits(&mut self, bits: &[u64]) -> Self;
+
+    /// Replaces these rows' values. `change` may also see other rows' values.
+    fn update<T: Copy>(&self, column: &[Cell<T>], change: impl Fn(T) -> T);
+
+    #[inline]
+    fn fill<T: Copy>(&self, column: &[Cell<T>], value: T) {
+        self.update(column, |_| value);
+    }
+
+    /// Sorts the rows by their key. Every row's key is one of the ascending `keys`;
+    /// if there is just one, `column` is not read.
+    fn group<K: Copy + Into<u16>>(self, column: &[Cell<K>], keys: &[u16]) -> Self::Groups;
+}
+
+/// Sets that share a key each, handed out by ascending key. The default has none.
+pub(crate) trait Groups<L: Default>: Default {
+    /// The smallest key that is left.
+    fn next_key(&self) -> Option<usize>;
+
+    /// The set with the smallest key.
+    fn pop(&mut self) -> L;
+
+    /// The set with `key`, which must not be above the smallest key that is left.
+    #[inline]
+    fn take(&mut self, key: usize) -> L {
+        if self.next_key() == Some(key) { self.pop() } else { L::default() }
+    }
+}

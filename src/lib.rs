@@ -1,0 +1,65 @@
+//! Behaviour trees for one agent or millions: one shared program, one column per key, and sets of
+//! agents moved through the tree with SIMD on all cores.
+//!
+//! ```
+//! use stateup::{Schema, Spawn, TreeBuilder, World};
+//!
+//! let mut schema = Schema::new();
+//! let health = schema.column::<f32>("health");
+//! let program = TreeBuilder::new()
+//!     .selector()
+//!         .condition_expr("health >= 25")
+//!         .action_until("health += 2", "health >= 25")
+//!     .end()
+//!     .compile()?;
+//!
+//! let mut world = World::default();
+//! let guards = world.add_population(&schema, &program)?;
+//! world.spawn(guards, Spawn::new(100_000).all(health, 10.0))?;
+//! world.tick(1.0 / 60.0)?;
+//! assert_eq!(world.column(guards, health)?[0], 12.0);
+//! # Ok::<(), stateup::Error>(())
+//! ```
+//!
+//! Start at [`TreeBuilder`] for the nodes, [`World`] for crowds and [`Tree`] for a lone agent.
+
+// Each module imports only from those listed above it.
+mod error;
+
+mod blackboard;
+
+mod lanes;
+
+mod stage;
+
+mod expr;
+
+mod logic;
+
+mod tree;
+
+mod world;
+
+pub mod testing;
+
+pub use blackboard::{
+    AgentId, Blackboard, BoardEvent, Global, Key, MAX_COLUMNS, ObserverHandle, Opaque, Schema,
+    ScopeGuard, Value,
+};
+pub use error::{Error, ErrorKind, Result};
+pub use lanes::SimdLimit;
+pub use logic::{
+    Action, ActionReply, Agent, Batch, BatchReply, BoxError, Column, ColumnMut, ConditionReply,
+    Decided, Number, Predicate, Row, Status,
+};
+pub use stage::{ContextRef, TraceStep};
+pub use tree::{
+    Abort, Composite, MAX_CHILDREN, MAX_DEPTH, MAX_NODES, MAX_TURNS, Next, NodeId, NodeRef,
+    Remember, Subtree, Task, TreeBuilder, TreeProgram,
+};
+#[cfg(feature = "async")]
+pub use tree::{AsyncEnd, CancelToken};
+pub use world::{
+    Clock, Fault, Instance, InstanceOptions, ManualClock, MonotonicClock, Options, PopulationId,
+    Program, ProgramId, Spawn, Tick, TraceEvent, Tree, TreeView, Which, WithContext, World,
+};

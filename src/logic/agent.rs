@@ -1,0 +1,272 @@
+//! One agent, as its callbacks see it.
+
+use std::any::Any;
+use std::cell::RefMut;
+use std::ops::{Index, IndexMut};
+
+use crate::blackboard::{
+    AgentId, Blackboard, Col, Declared, Global, Key, Meaning, RowMut, Scope, Value, wrong_type,
+};
+use crate::error::{Error, ErrorKind, Result};
+use crate::logic::BoxError;
+use crate::stage::{ContextRef, Env, Stage, contain, random, time};
+
+/// One agent's blackboard, and the world around it.
+///
+/// `agent[key]` reaches a column by typed key, which is fastest. [`get`](Self::get) and
+/// [`set`](Self::set) go by name, and also reach undeclared keys if the schema is open.
+/// A mistake, such as a key of another schema, ends the callback and is this agent's fault.
+pub struct Agent<'a> {
+    pub(crate) row: RowMut<'a>,
+    scope: &'a Scope,
+    env: &'a Env<'a>,
+}
+
+/// Ends a callback with `error`. Unlike a panic it prints nothing: the tick reports it.
+#[cold]
+#[inline(never)]
+pub(super) fn refuse(error: Error) -> ! {
+    std::panic::resume_unwind(Box::new(error))
+}
+
+#[cold]
+#[inline(never)]
+pub(super) fn refuse_key<T>(key: Key<T>) -> ! {
+    refuse(key.foreign())
+}
+
+/// Where a name leads.
+enum Named<'s> {
+    Column(&'s Declared),
+    Global(usize),
+    Key(&'s Blackboard, &'s str),
+}
+
+impl<'a> Agent<'a> {
+    pub(super) fn new(stage: &'a mut Stage<'_>, scope: &'a Scope, row: usize) -> Self {
+        let (row, env) = (stage.window.row(scope.view, row), &stage.env);
+        Self { row, scope, env }
+    }
+
+    /// This agent's id.
+    pub fn id(&self) -> AgentId {
+        *self.row.get(self.env.identity.id)
+    }
+
+    /// The number that, with the world's seed, decides this agent's random draws.
+    pub fn spawn_number(&self) -> u64 {
+        *self.row.get(self.env.identity.spawn_number)
+    }
+
+    /// The length of this tick in seconds.
+    #[inline]
+    pub fn dt(&self) -> f64 {
+        self.env.dt
+    }
+
+    /// Simulated time in seconds.
+    #[inline]
+    pub fn time(&self) -> f64 {
+        time::seconds(self.env.now)
+    }
+
+    /// The next number in `0..1` of this agent's own stream.
+    #[inline]
+    pub fn random(&mut self) -> f64 {
+        random::unit(random::next(self.row.state(self.env.identity.stream)))
+    }
+
+    /// A global's value.
+    #[inline]
+    pub fn global<T: Any>(&self, global: Global<T>) -> &'a T {
+        (self.env.globals.get(global)).unwrap_or_else(|error| refuse(error))
+    }
+
+    /// The context passed to this tick.
+    #[inline]
+    pub fn context<C: Any>(&self) -> ContextRef<'a, C> {
+        self.env.context.get().unwrap_or_else(|error| refuse(error))
+    }
+
+    /// The context passed to this tick by `&mut`.
+    #[inline]
+    pub fn context_mut<C: Any>(&self) -> RefMut<'a, C> {
+        (self.env.context.get_mut()).unwrap_or_else(|error| refuse(error))
+    }
+
+    /// The context, if there is one. A halt hook has none when, say, the world is dropped.
+    pub fn try_context<C: Any>(&self) -> Option<ContextRef<'a, C>> {
+        self.env.context.get().ok()
+    }
+
+    /// The context, if there is one and it was passed by `&mut`.
+    pub fn try_context_mut<C: Any>(&self) -> Option<RefMut<'a, C>> {
+        self.env.context.get_mut().ok()
+    }
+
+    /// The value called `name`, or `None` if it is missing or not a `T`.
+    ///
+    /// Under a closed schema, a name that is not declared is a fault.
+    pub fn get<T: Any + Clone>(&self, name: &str) -> Option<T> {
+        match self.named(name).unwrap_or_else(|error| refuse(error)) {
+            Named::Key(board, name) => board.get(name),
+            _ => self.require(name).ok(),
+        }
+    }
+
+    /// The value called `name`, or an error that says why there is no such `T`.
+    pub fn require<T: Any + Clone>(&self, name: &str) -> Result<T> {
+        match self.named(name)? {
+            Named::Key(board, name) => board.require(name),
+            Named::Column(it) if it.column_type.is::<T>() => {
+                Ok(self.row.get(Col::<T>::at(it.column)).clone())
+            }
+            Named::Column(it) => (it.column_type.is::<Value>())
+                .then(|| self.row.get(Col::<Value>::at(it.column)).get())
+                .flatten()
+                .ok_or_else(|| wrong_type::<T>(name, &it.column_type)),
+            Named::Global(index) => {
+                let global = &self.env.globals.entries()[index];
+                global.value.downcast_ref().cloned().ok_or_else(|| {
+                    let message = format!("global `{name}` holds {}", global.type_name);
+                    Error::new(ErrorKind::TypeMismatch, message)
+                })
+            }
+        }
+    }
+
+    /// Writes the value called `name`. A column keeps its type; an undeclared key may change it.
+    pub fn set<T: Any + Send + Sync>(&mut self, name: &str, value: T) {
+        let declared = match self.named(name).unwrap_or_else(|error| refuse(error)) {
+            Named::Key(board, name) => return board.set(name, value),
+            Named::Column(declared) if declared.literal.is_none() => declared,
+            _ => refuse(read_only(name)),
+        };
+        let (column, column_type) = (declared.column, declared.column_type);
+        let text = (&value as &dyn Any).downcast_ref::<&str>();
+        match text {
+            _ if column_type.is::<T>() => *self.row.write(Col::at(column)) = value,
+            Some(&text) if column_type.is::<String>() => {
+                text.clone_into(self.row.write(Col::at(column)));
+            }
+            _ if column_type.is::<Value>() => *self.row.write(Col::at(column)) = Value::new(value),
+            _ => refuse(wrong_type::<T>(name, &column_type)),
+        }
+    }
+
+    /// Whether there is a value called `name`.
+    pub fn has(&self, name: &str) -> bool {
+        match self.named(name) {
+            Ok(Named::Key(board, name)) => board.has(name),
+            other => other.is_ok(),
+        }
+    }
+
+    /// Removes an undeclared key from the innermost scope, and says whether it was there.
+    pub fn remove(&mut self, name: &str) -> bool {
+        match self.named(name).unwrap_or_else(|error| refuse(error)) {
+            Named::Key(board, name) => board.remove(name),
+            _ => {
+                let message = format!("`{name}` is declared, so it cannot be removed");
+                refuse(Error::new(ErrorKind::Structure, message))
+            }
+        }
+    }
+
+    /// The names of all columns and visible keys, sorted.
+    pub fn keys(&self) -> Vec<String> {
+        let undeclared = self.scope.boards.as_ref().map(|it| it.of(&self.row).keys());
+        let declared = self.scope.names.keys().map(ToString::to_string);
+        let mut keys: Vec<_> = declared.chain(undeclared.into_iter().flatten()).collect();
+        keys.retain(|key| self.has(key));
+        keys.sort();
+        keys.dedup();
+        keys
+    }
+
+    /// The board of undeclared keys, with its scopes and observers. The schema must be open.
+    pub fn blackboard(&self) -> &Blackboard {
+        let boards = self.scope.open_boards();
+        boards.unwrap_or_else(|error| refuse(error)).of(&self.row)
+    }
+
+    fn named<'s>(&'s self, name: &'s str) -> Result<Named<'s>> {
+        let globals = self.env.globals;
+        match self.scope.names.get(name) {
+            Some(Meaning::Column(declared)) => Ok(Named::Column(declared)),
+            Some(Meaning::Global(index)) => Ok(Named::Global(*index)),
+            Some(Meaning::Key(key)) => Ok(Named::Key(key.boards.of(&self.row), &key.name)),
+            None => (globals.find(name).map(Named::Global))
+                .or_else(|| Some(Named::Key(self.scope.boards.as_ref()?.of(&self.row), name)))
+                .ok_or_else(|| self.scope.unknown(name, globals)),
+        }
+    }
+}
+
+fn read_only(name: &str) -> Error {
+    let message = format!("`{name}` is a global or a constant argument, which agents only read");
+    Error::new(ErrorKind::Structure, message)
+}
+
+impl<T> Index<Key<T>> for Agent<'_> {
+    type Output = T;
+
+    #[inline]
+    fn index(&self, key: Key<T>) -> &T {
+        self.row.keyed(key).unwrap_or_else(|| refuse_key(key))
+    }
+}
+
+impl<T> IndexMut<Key<T>> for Agent<'_> {
+    #[inline]
+    fn index_mut(&mut self, key: Key<T>) -> &mut T {
+        self.row.keyed_mut(key).unwrap_or_else(|| refuse_key(key))
+    }
+}
+
+/// Calls `visit` with each agent and its row. An error or a panic is that agent's fault.
+///
+/// This is inlined into each callback, so that the callback is compiled into its own loop.
+#[inline(always)]
+pub(crate) fn each_agent(
+    stage: &mut Stage<'_>,
+    scope: &Scope,
+    rows: &[u32],
+    mut visit: impl FnMut(&mut Agent<'_>, usize) -> Result<(), BoxError>,
+) {
+    let env = &stage.env;
+    let mut left = rows;
+    while !left.is_empty() {
+        let mut current = 0;
+        let result = contain(
+            #[inline(always)]
+            || {
+                let mut table = stage.window.rows(scope.view);
+                for (index, &row) in left.iter().enumerate() {
+                    current = index;
+                    let (row, agent) = (row as usize, table.row(row as usize));
+                    visit(&mut Agent { row: agent, scope, env }, row)?;
+                }
+                Ok(())
+            },
+        );
+        match result.unwrap_or_else(|panic| Err(BoxError::from(panic))) {
+            Ok(()) => return,
+            Err(cause) => env.raise(left[current] as usize, cause.into()),
+        }
+        left = &left[current + 1..];
+    }
+}
+
+/// Lends the host the agent in row zero. A mistake is an error; the host's own panic passes on.
+pub(crate) fn with_agent<R>(
+    stage: &mut Stage<'_>,
+    scope: &Scope,
+    call: impl FnOnce(&mut Agent<'_>) -> R,
+) -> Result<R> {
+    let call = std::panic::AssertUnwindSafe(|| call(&mut Agent::new(stage, scope, 0)));
+    std::panic::catch_unwind(call).map_err(|panic| match panic.downcast() {
+        Ok(error) => *error,
+        Err(panic) => std::panic::resume_unwind(panic),
+    })
+}

@@ -1,0 +1,178 @@
+//! The agents that reach a batch callback together.
+
+use std::any::Any;
+use std::cell::{Cell, RefMut};
+use std::marker::PhantomData;
+
+use super::agent::{refuse, refuse_key};
+use super::{Agent, BatchReply, Status};
+use crate::blackboard::{AgentId, Col, Global, Key, Scope};
+use crate::error::{Error, ErrorKind};
+use crate::stage::{Cause, ContextRef, Stage, contain, time};
+
+/// Ties rows to the one call that gave them, so that none can reach another agent later.
+type Brand<'b> = PhantomData<fn(&'b ()) -> &'b ()>;
+
+/// One agent of a [`Batch`].
+#[derive(Clone, Copy, Debug)]
+pub struct Row<'b>(u32, Brand<'b>);
+
+/// Shows that [`Batch::decide`] has given each agent its own result.
+pub struct Decided<T>(PhantomData<T>);
+
+/// The agents of one block that reach a node in one tick, in no particular order.
+///
+/// How agents are cut into batches depends on the block size and the thread count, so an agent's
+/// result should not depend on the others in its batch.
+pub struct Batch<'b, 't> {
+    stage: &'b mut Stage<'t>,
+    scope: &'b Scope,
+    rows: &'b [u32],
+    decided: &'b Cell<bool>,
+    brand: Brand<'b>,
+}
+
+/// One column of a [`Batch`], for reading.
+pub struct Column<'c, 'b, T>(&'c [Cell<T>], Brand<'b>);
+
+/// One column of a [`Batch`], for reading and writing.
+pub struct ColumnMut<'c, 'b, T>(Column<'c, 'b, T>);
+
+impl<'b, T: Copy> Column<'_, 'b, T> {
+    /// The agent's value.
+    #[inline]
+    pub fn get(&self, row: Row<'b>) -> T {
+        self.0[row.0 as usize].get()
+    }
+}
+
+impl<'b, T: Copy> ColumnMut<'_, 'b, T> {
+    /// The agent's value.
+    #[inline]
+    pub fn get(&self, row: Row<'b>) -> T {
+        self.0.get(row)
+    }
+
+    /// Replaces the agent's value.
+    #[inline]
+    pub fn set(&self, row: Row<'b>, value: T) {
+        self.0.0[row.0 as usize].set(value);
+    }
+
+    /// Replaces the agent's value with `change` of it, and gives the new value.
+    #[inline]
+    pub fn update(&self, row: Row<'b>, change: impl FnOnce(T) -> T) -> T {
+        let value = change(self.get(row));
+        self.set(row, value);
+        value
+    }
+}
+
+impl<'b, 't> Batch<'b, 't> {
+    /// The agents. There is at least one.
+    #[inline]
+    pub fn rows(&self) -> impl ExactSizeIterator<Item = Row<'b>> + Clone + use<'b> {
+        self.rows.iter().map(|&row| Row(row, PhantomData))
+    }
+
+    /// A column to read.
+    #[inline]
+    pub fn column<T: Copy + 'static>(&self, key: Key<T>) -> Column<'_, 'b, T> {
+        Column(self.stage.window.cells(self.find(key)), PhantomData)
+    }
+
+    /// A column to write. For observers, it has changed for every agent of the batch.
+    #[inline]
+    pub fn column_mut<T: Copy + 'static>(&self, key: Key<T>) -> ColumnMut<'_, 'b, T> {
+        for &flag in self.stage.window.watchers(self.find(key).index()) {
+            let flags = self.stage.window.cells(flag);
+            self.rows.iter().for_each(|&row| flags[row as usize].set(1));
+        }
+        ColumnMut(self.column(key))
+    }
+
+    /// Gives each agent its own result: a [`Status`] in an action, a `bool` in a condition.
+    #[inline]
+    pub fn decide<T: Into<Status>>(&self, mut result: impl FnMut(Row<'b>) -> T) -> Decided<T> {
+        let replies = &*self.stage.env.scratch.replies;
+        for row in self.rows() {
+            replies[row.0 as usize].set(result(row).into() as u8);
+        }
+        self.decided.set(true);
+        Decided(PhantomData)
+    }
+
+    /// Lends one agent, for strings, names and other values that are not `Copy`.
+    pub fn with_agent<R>(&mut self, row: Row<'b>, call: impl FnOnce(&mut Agent<'_>) -> R) -> R {
+        call(&mut Agent::new(self.stage, self.scope, row.0 as usize))
+    }
+
+    /// The agent's id.
+    pub fn id(&self, row: Row<'b>) -> AgentId {
+        self.stage.window.cells(self.stage.env.identity.id)[row.0 as usize].get()
+    }
+
+    /// The next number in `0..1` of the agent's own stream.
+    pub fn random(&self, row: Row<'b>) -> f64 {
+        self.stage.streams().draw(row.0 as usize)
+    }
+
+    /// The length of the agent's tick in seconds.
+    #[inline]
+    pub fn dt(&self, _row: Row<'b>) -> f64 {
+        self.stage.env.dt
+    }
+
+    /// Simulated time in seconds.
+    pub fn time(&self) -> f64 {
+        time::seconds(self.stage.env.now)
+    }
+
+    /// A global's value.
+    pub fn global<T: Any>(&self, global: Global<T>) -> &'t T {
+        (self.stage.env.globals.get(global)).unwrap_or_else(|error| refuse(error))
+    }
+
+    /// The context passed to this tick.
+    pub fn context<C: Any>(&self) -> ContextRef<'t, C> {
+        (self.stage.env.context.get()).unwrap_or_else(|error| refuse(error))
+    }
+
+    /// The context passed to this tick by `&mut`.
+    pub fn context_mut<C: Any>(&self) -> RefMut<'t, C> {
+        (self.stage.env.context.get_mut()).unwrap_or_else(|error| refuse(error))
+    }
+
+    #[inline]
+    fn find<T>(&self, key: Key<T>) -> Col<T> {
+        (self.stage.window.column_of(self.scope.view, key)).unwrap_or_else(|| refuse_key(key))
+    }
+}
+
+/// Calls a batch callback. An error or a panic is a fault of all its agents.
+#[inline(always)]
+pub(super) fn call<T, R: BatchReply<T>>(
+    stage: &mut Stage<'_>,
+    scope: &Scope,
+    rows: &[u32],
+    callback: impl FnOnce(&mut Batch<'_, '_>) -> R,
+) {
+    let decided = &Cell::new(false);
+    let result = contain(|| {
+        let brand = PhantomData;
+        callback(&mut Batch { stage, scope, rows, decided, brand }).into_common()
+    });
+    let replies = &*stage.env.scratch.replies;
+    let cause: Cause = match result.unwrap_or_else(|panic| Err(panic.into())) {
+        Ok(None) if decided.get() => return,
+        Ok(Some(status)) => {
+            return (rows.iter()).for_each(|&row| replies[row as usize].set(status as u8));
+        }
+        Ok(None) => {
+            let message = "the callback returned a `Decided` from another call";
+            std::sync::Arc::new(Error::new(ErrorKind::InvalidValue, message))
+        }
+        Err(cause) => cause.into(),
+    };
+    (rows.iter()).for_each(|&row| stage.env.raise(row as usize, cause.clone()));
+}

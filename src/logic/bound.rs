@@ -1,0 +1,182 @@
+//! Logic that is bound to a population, run for a set of agents.
+
+use std::cell::Cell;
+use std::sync::Arc;
+
+use bumpalo::Bump;
+
+use super::operand::Callback;
+use super::{Outcome, Role, Status};
+use crate::blackboard::Scope;
+use crate::expr::Code;
+use crate::lanes::Lanes;
+use crate::stage::Stage;
+
+pub(super) enum Form {
+    Constant(f64),
+    Code(Code),
+    Callback(Callback, Arc<Scope>),
+}
+
+pub(crate) struct Logic {
+    pub(super) form: Form,
+    pub role: Role,
+    pub(super) site: u32,
+}
+
+/// An operand's values. Those by row last until the next operand is read or child is ticked.
+#[derive(Clone, Copy)]
+pub(crate) enum Numbers<'t> {
+    Same(f64),
+    ByRow(&'t [Cell<f64>]),
+}
+
+impl Numbers<'_> {
+    #[inline]
+    pub fn at(self, row: usize) -> f64 {
+        match self {
+            Self::Same(value) => value,
+            Self::ByRow(values) => values[row].get(),
+        }
+    }
+
+    /// A copy that outlasts the reading of other operands. The block has `rows` rows.
+    pub fn kept(self, arena: &Bump, rows: usize) -> Numbers<'_> {
+        match self {
+            Self::Same(value) => Numbers::Same(value),
+            Self::ByRow(values) => Numbers::ByRow(arena.alloc_slice_clone(&values[..rows])),
+        }
+    }
+
+    /// Stores `convert` of each agent's number in `column`.
+    #[inline]
+    pub fn store<L: Lanes, T: Copy>(
+        self,
+        agents: &L,
+        column: &[Cell<T>],
+        convert: impl Fn(f64) -> T,
+    ) {
+        match self {
+            Self::Same(value) => agents.fill(column, convert(value)),
+            Self::ByRow(values) => {
+                agents.for_each(|row| column[row].set(convert(values[row].get())))
+            }
+        }
+    }
+
+    /// Moves out the agents whose `count` of their value has reached their number, a whole one.
+    #[inline]
+    pub fn reached<L: Lanes>(
+        self,
+        agents: &mut L,
+        column: &[Cell<u32>],
+        count: impl Fn(u32) -> u32,
+    ) -> L {
+        match self {
+            Self::Same(limit) => agents.extract_where(column, |it| count(it) >= limit as u32),
+            Self::ByRow(limits) => {
+                agents.extract(|row| count(column[row].get()) >= limits[row].get() as u32)
+            }
+        }
+    }
+}
+
+/// Moves out the agents for whom the last callback gave `reply`.
+#[inline]
+pub(crate) fn take_replies<L: Lanes>(stage: &Stage<'_>, agents: &mut L, reply: u8) -> L {
+    agents.extract_where(&stage.env.scratch.replies, |given| given == reply)
+}
+
+impl Logic {
+    pub fn constant(&self) -> Option<f64> {
+        match self.form {
+            Form::Constant(value) => Some(value),
+            _ => None,
+        }
+    }
+
+    /// Runs the logic. Moves the agents that fault to `faulted`, and gives those that code passed.
+    #[inline(always)]
+    fn run<L: Lanes>(&self, stage: &mut Stage<'_>, agents: &mut L, faulted: &mut L) -> L {
+        if agents.is_empty() {
+            return L::default();
+        }
+        agents.thin();
+        let mut passed = L::default();
+        match &self.form {
+            Form::Constant(_) => {}
+            Form::Code(code) => passed = code.run(stage, agents),
+            Form::Callback(call, scope) => agents.with_rows(|rows| call(stage, scope, rows)),
+        }
+        faulted.add(stage.take_faulted(agents, self.site));
+        passed
+    }
+
+    /// Moves out the agents for whom the test holds, and those that fault to `faulted`.
+    #[inline]
+    pub fn test<L: Lanes>(&self, stage: &mut Stage<'_>, agents: &mut L, faulted: &mut L) -> L {
+        let passed = self.run(stage, agents, faulted);
+        match self.form {
+            Form::Callback(..) => take_replies(stage, agents, Status::Success as u8),
+            _ => passed,
+        }
+    }
+
+    /// Runs an action.
+    #[inline]
+    pub fn act<L: Lanes>(&self, stage: &mut Stage<'_>, mut agents: L) -> Outcome<L> {
+        let mut outcome = Outcome::<L>::default();
+        let passed = self.run(stage, &mut agents, &mut outcome.faulted);
+        match &self.form {
+            Form::Code(code) if code.has_test() => {
+                (outcome.succeeded, outcome.running) = (passed, agents)
+            }
+            Form::Callback(..) => {
+                outcome.succeeded = take_replies(stage, &mut agents, Status::Success as u8);
+                outcome.running = take_replies(stage, &mut agents, Status::Running as u8);
+                outcome.failed = agents;
+            }
+            _ => outcome.succeeded = agents,
+        }
+        outcome
+    }
+
+    /// Runs an action whose status does not matter, and moves those that fault to `faulted`.
+    #[inline]
+    pub fn perform<L: Lanes>(&self, stage: &mut Stage<'_>, agents: &mut L, faulted: &mut L) {
+        self.run(stage, agents, faulted);
+    }
+
+    /// Reads a number for each agent. Those whose number is out of its domain move to `faulted`.
+    #[inline]
+    pub fn numbers<'t, L: Lanes>(
+        &self,
+        stage: &mut Stage<'t>,
+        agents: &mut L,
+        faulted: &mut L,
+    ) -> Numbers<'t> {
+        match self.form {
+            Form::Constant(value) => Numbers::Same(value),
+            _ => self.computed_numbers(stage, agents, faulted),
+        }
+    }
+
+    fn computed_numbers<'t, L: Lanes>(
+        &self,
+        stage: &mut Stage<'t>,
+        agents: &mut L,
+        faulted: &mut L,
+    ) -> Numbers<'t> {
+        self.run(stage, agents, faulted);
+        let numbers = &*stage.env.scratch.numbers;
+        let invalid = agents.extract(|row| !self.role.domain.holds(numbers[row].get()));
+        invalid.for_each(|row| {
+            if let Err(error) = self.role.check(numbers[row].get()) {
+                stage.env.raise(row, Arc::new(error));
+            }
+        });
+        stage.place_faults(self.site);
+        faulted.add(invalid);
+        Numbers::ByRow(numbers)
+    }
+}

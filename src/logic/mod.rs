@@ -1,0 +1,26 @@
+//! The logic that users put in trees and machines: expressions, per-agent callbacks and batch
+//! callbacks, all behind one interface that takes a set of agents.
+
+mod agent;
+mod batch;
+mod binder;
+mod bound;
+mod operand;
+mod outcome;
+mod reply;
+mod role;
+mod watch;
+
+pub use agent::Agent;
+pub use batch::{Batch, Column, ColumnMut, Decided, Row};
+pub use operand::{Action, Number, Predicate};
+pub use outcome::Status;
+pub use reply::{ActionReply, BatchReply, BoxError, ConditionReply};
+
+pub(crate) use agent::{each_agent, with_agent};
+pub(crate) use binder::{Binder, Places, Site, Sites};
+pub(crate) use bound::{Logic, Numbers, take_replies};
+pub(crate) use operand::Operand;
+pub(crate) use outcome::{Outcome, Visit};
+pub(crate) use role::{Domain, Role};
+pub(crate) use watch::Watch;

@@ -1,0 +1,220 @@
+//! Logic as users give it, before it is bound to a population.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::{ActionReply, Agent, Batch, BatchReply, ConditionReply, Status, batch, each_agent};
+use crate::blackboard::Scope;
+use crate::error::Result;
+use crate::expr::{Expression, Statements};
+use crate::stage::Stage;
+
+/// Leaves a reply or a number in scratch for each row, or raises its fault.
+pub(super) type Callback = Arc<dyn Fn(&mut Stage<'_>, &Scope, &[u32]) + Send + Sync>;
+
+#[derive(Clone)]
+pub(crate) enum Operand {
+    Constant(f64),
+    Expression(Arc<Expression>),
+    /// Statements, and the test that ends their run.
+    Statements(Arc<Statements>, Option<Arc<Expression>>),
+    Callback {
+        call: Callback,
+        can_run: bool,
+    },
+}
+
+impl Operand {
+    fn parse(source: &str) -> Result<Self> {
+        Ok(Self::Expression(Arc::new(Expression::parse(source)?)))
+    }
+
+    fn callback(
+        can_run: bool,
+        call: impl Fn(&mut Stage<'_>, &Scope, &[u32]) + Send + Sync + 'static,
+    ) -> Result<Self> {
+        let call = Arc::new(call);
+        Ok(Self::Callback { call, can_run })
+    }
+
+    /// Whether, as an action, it can give [`Status::Running`].
+    pub fn can_run(&self) -> bool {
+        matches!(self, Self::Statements(_, Some(_)) | Self::Callback { can_run: true, .. })
+    }
+}
+
+impl fmt::Display for Operand {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Constant(value) => write!(f, "{value}"),
+            Self::Expression(expression) => write!(f, "{:?}", expression.source()),
+            Self::Statements(statements, None) => write!(f, "{:?}", statements.source()),
+            Self::Statements(statements, Some(until)) => {
+                write!(f, "{:?} until {:?}", statements.source(), until.source())
+            }
+            Self::Callback { .. } => f.write_str("<callback>"),
+        }
+    }
+}
+
+/// A test: an expression such as `"health < 25"`, or a closure of an [`Agent`].
+///
+/// A syntax error is reported when the tree or machine is built.
+#[derive(Clone)]
+pub struct Predicate(pub(crate) Result<Operand>);
+
+impl Predicate {
+    /// A closure called once per agent. Unlike `into()`, this needs no type on its parameter.
+    pub fn new<R: ConditionReply>(
+        test: impl Fn(&mut Agent<'_>) -> R + Send + Sync + 'static,
+    ) -> Self {
+        Self(Operand::callback(false, move |stage, scope, rows| {
+            let replies = &*stage.env.scratch.replies;
+            each_agent(stage, scope, rows, |agent, row| {
+                replies[row].set(Status::from(test(agent).into_truth()?) as u8);
+                Ok(())
+            });
+        }))
+    }
+
+    /// A closure called once for the agents of a block.
+    pub fn batch<R: BatchReply<bool>>(
+        test: impl Fn(&mut Batch<'_, '_>) -> R + Send + Sync + 'static,
+    ) -> Self {
+        Self(Operand::callback(false, move |stage, scope, rows| {
+            batch::call(stage, scope, rows, &test);
+        }))
+    }
+}
+
+impl<R: ConditionReply, F: Fn(&mut Agent<'_>) -> R + Send + Sync + 'static> From<F> for Predicate {
+    fn from(test: F) -> Self {
+        Self::new(test)
+    }
+}
+
+impl From<&str> for Predicate {
+    fn from(source: &str) -> Self {
+        Self(Operand::parse(source))
+    }
+}
+
+/// Something to do: statements such as `"health += 2"`, or a closure of an [`Agent`].
+#[derive(Clone)]
+pub struct Action(pub(crate) Result<Operand>);
+
+impl Action {
+    /// A closure called once per agent. Unlike `into()`, this needs no type on its parameter.
+    pub fn new<R: ActionReply>(act: impl Fn(&mut Agent<'_>) -> R + Send + Sync + 'static) -> Self {
+        Self(Operand::callback(R::CAN_RUN, move |stage, scope, rows| {
+            let replies = &*stage.env.scratch.replies;
+            each_agent(stage, scope, rows, |agent, row| {
+                replies[row].set(act(agent).into_status()? as u8);
+                Ok(())
+            });
+        }))
+    }
+
+    /// A closure called once for the agents of a block.
+    pub fn batch<R: BatchReply<Status>>(
+        act: impl Fn(&mut Batch<'_, '_>) -> R + Send + Sync + 'static,
+    ) -> Self {
+        Self(Operand::callback(true, move |stage, scope, rows| {
+            batch::call(stage, scope, rows, &act);
+        }))
+    }
+
+    /// Runs `statements` on each tick, then succeeds if `done` holds and else keeps running.
+    pub fn until(statements: &str, done: &str) -> Self {
+        Self::parse(statements, Some(done))
+    }
+
+    fn parse(statements: &str, done: Option<&str>) -> Self {
+        Self(Statements::parse(statements).and_then(|statements| {
+            let done = done.map(Expression::parse).transpose()?;
+            Ok(Operand::Statements(Arc::new(statements), done.map(Arc::new)))
+        }))
+    }
+}
+
+impl<R: ActionReply, F: Fn(&mut Agent<'_>) -> R + Send + Sync + 'static> From<F> for Action {
+    fn from(act: F) -> Self {
+        Self::new(act)
+    }
+}
+
+impl From<&str> for Action {
+    fn from(statements: &str) -> Self {
+        Self::parse(statements, None)
+    }
+}
+
+/// A count, weight or duration in seconds: a constant, a [`Duration`], an expression such as
+/// `"patience * 2"`, or a closure of an [`Agent`].
+#[derive(Clone)]
+pub struct Number(pub(crate) Result<Operand>);
+
+impl Number {
+    /// A closure called once per agent. Unlike `into()`, this needs no type on its parameter.
+    pub fn new<T: Into<f64>>(read: impl Fn(&mut Agent<'_>) -> T + Send + Sync + 'static) -> Self {
+        Self(Operand::callback(false, move |stage, scope, rows| {
+            let numbers = &*stage.env.scratch.numbers;
+            each_agent(stage, scope, rows, |agent, row| {
+                numbers[row].set(read(agent).into());
+                Ok(())
+            });
+        }))
+    }
+}
+
+impl<T: Into<f64>, F: Fn(&mut Agent<'_>) -> T + Send + Sync + 'static> From<F> for Number {
+    fn from(read: F) -> Self {
+        Self::new(read)
+    }
+}
+
+impl From<&str> for Number {
+    fn from(source: &str) -> Self {
+        Self(Expression::parse(source).map(|expression| match expression.constant() {
+            Some(value) => Operand::Constant(value),
+            None => Operand::Expression(Arc::new(expression)),
+        }))
+    }
+}
+
+impl From<Duration> for Number {
+    fn from(duration: Duration) -> Self {
+        duration.as_secs_f64().into()
+    }
+}
+
+macro_rules! from_constant {
+    ($($type:ty),+) => {$(
+        impl From<$type> for Number {
+            fn from(value: $type) -> Self {
+                Self(Ok(Operand::Constant(value as f64)))
+            }
+        }
+    )+};
+}
+
+from_constant!(f64, f32, i32, i64, u32, u64, usize);
+
+macro_rules! from_string {
+    ($($type:ty),+) => {$(
+        impl From<String> for $type {
+            fn from(source: String) -> Self {
+                source.as_str().into()
+            }
+        }
+
+        impl From<&String> for $type {
+            fn from(source: &String) -> Self {
+                source.as_str().into()
+            }
+        }
+    )+};
+}
+
+from_string!(Predicate, Action, Number);

@@ -1,0 +1,129 @@
+//! What code sees while one block is ticked: its rows, the time, the host's context, and the
+//! thread's scratch memory. Faults are raised here and collected when the block is done.
+
+mod context;
+pub(crate) mod random;
+mod scratch;
+pub(crate) mod time;
+mod trace;
+mod workers;
+
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+pub(crate) use context::Context;
+pub use context::ContextRef;
+pub(crate) use scratch::{Bank, Needs, Noted, Raised, Registers, STRIP_ROWS, Scratch};
+pub use trace::TraceStep;
+pub(crate) use workers::Workers;
+
+use crate::blackboard::{AgentId, Col, Globals, Table, Window};
+use crate::error::{Error, ErrorKind, Result};
+use crate::lanes::Lanes;
+use scratch::Faulted;
+
+/// Why an agent faulted.
+pub(crate) type Cause = Arc<dyn std::error::Error + Send + Sync>;
+
+/// Runs the host's code, and turns a panic in it into an error.
+#[inline(always)]
+pub(crate) fn contain<R>(call: impl FnOnce() -> R) -> Result<R> {
+    catch_unwind(AssertUnwindSafe(call)).map_err(panic_error)
+}
+
+#[cold]
+fn panic_error(payload: Box<dyn Any + Send>) -> Error {
+    if let Some(error) = payload.downcast_ref::<Error>() {
+        return error.clone();
+    }
+    let text = (payload.downcast_ref::<&str>().copied())
+        .or_else(|| payload.downcast_ref::<String>().map(String::as_str));
+    let message = format!("a callback panicked: {}", text.unwrap_or("(no message)"));
+    Error::new(ErrorKind::Fault, message)
+}
+
+/// The columns that every population has.
+#[derive(Clone, Copy)]
+pub(crate) struct Identity {
+    pub id: Col<AgentId>,
+    pub spawn_number: Col<u64>,
+    /// The state of the agent's random stream.
+    pub stream: Col<u64>,
+}
+
+impl Identity {
+    pub fn new(table: &mut Table) -> Self {
+        Self { id: table.add(), spawn_number: table.add(), stream: table.add() }
+    }
+}
+
+/// All of a stage but its rows.
+#[derive(Clone, Copy)]
+pub(crate) struct Env<'t> {
+    /// Simulated time in nanoseconds.
+    pub now: i64,
+    /// The length of the last step in seconds.
+    pub dt: f64,
+    pub identity: Identity,
+    pub globals: &'t Globals,
+    pub context: Context<'t>,
+    pub scratch: &'t Scratch,
+    pub workers: &'t Workers,
+    /// Which agents are traced. Unused while none is.
+    pub traced: Col<bool>,
+}
+
+impl Env<'_> {
+    /// Records a fault of the agent in `row`. [`Stage::take_faulted`] then says where it was.
+    #[cold]
+    pub fn raise(&self, row: usize, cause: Cause) {
+        self.scratch.faulted[row].set(Faulted::JustNow);
+        self.scratch.unplaced.set(true);
+        let site = None;
+        (self.scratch.raised.borrow_mut()).push(Raised { row, site, cause });
+    }
+}
+
+pub(crate) struct Stage<'t> {
+    pub window: Window<'t>,
+    pub env: Env<'t>,
+}
+
+impl Stage<'_> {
+    /// Moves out the agents that have just faulted, and puts their faults down to `site`.
+    #[inline]
+    pub fn take_faulted<L: Lanes>(&self, agents: &mut L, site: u32) -> L {
+        if !self.env.scratch.unplaced.get() {
+            return L::default();
+        }
+        let faulted = agents.extract_where(&self.env.scratch.faulted, |it| it == Faulted::JustNow);
+        self.place_faults(site);
+        faulted
+    }
+
+    /// Moves out the agents that have faulted anywhere in this block's tick.
+    pub fn extract_faulted<L: Lanes>(&self, agents: &mut L) -> L {
+        agents.extract_where(&self.env.scratch.faulted, |it| it != Faulted::No)
+    }
+
+    /// Puts the faults just raised down to `site`, and says whether there were any.
+    #[inline]
+    pub fn place_faults(&self, site: u32) -> bool {
+        let any = self.env.scratch.unplaced.replace(false);
+        if any {
+            let mut raised = self.env.scratch.raised.borrow_mut();
+            let unplaced = raised.iter_mut().rev().take_while(|it| it.site.is_none());
+            for fault in unplaced {
+                fault.site = Some(site);
+                self.env.scratch.faulted[fault.row].set(Faulted::Earlier);
+            }
+        }
+        any
+    }
+
+    #[inline]
+    pub fn streams(&self) -> random::Streams<'_> {
+        random::Streams(self.window.cells(self.env.identity.stream))
+    }
+}

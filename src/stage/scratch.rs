@@ -1,0 +1,178 @@
+//! One thread's working memory. Nothing in it outlives the tick of a block.
+
+use std::cell::{Cell, RefCell, RefMut};
+
+use bumpalo::Bump;
+use fearless_simd::Level;
+
+use super::Cause;
+use crate::blackboard::{CHUNK_ROWS, Chunk, PAGE_ROWS, Value};
+use crate::lanes::Pool;
+
+/// Expressions take this many rows at a time, so that their registers stay in the first cache.
+pub(crate) const STRIP_ROWS: usize = 1024;
+
+/// The kinds of register.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Bank {
+    I32,
+    I64,
+    F32,
+    F64,
+    Value,
+    Mask,
+}
+
+/// The working memory that a program asks for.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) struct Needs {
+    /// Registers per [`Bank`].
+    pub registers: [usize; 6],
+    /// About how many sets are alive at once.
+    pub sets: usize,
+}
+
+impl Needs {
+    #[inline]
+    pub fn covers(&self, other: &Self) -> bool {
+        let registers = self.registers.iter().zip(other.registers);
+        registers.fold(self.sets >= other.sets, |covers, (&own, other)| covers & (own >= other))
+    }
+
+    pub fn include(&mut self, other: Self) {
+        for (own, other) in self.registers.iter_mut().zip(other.registers) {
+            *own = other.max(*own);
+        }
+        self.sets = self.sets.max(other.sets);
+    }
+}
+
+/// Register `r` of a bank starts at chunk `r * stride`.
+pub(crate) struct Registers {
+    pub stride: usize,
+    pub i32s: Vec<Chunk<i32>>,
+    pub i64s: Vec<Chunk<i64>>,
+    pub f32s: Vec<Chunk<f32>>,
+    pub f64s: Vec<Chunk<f64>>,
+    pub values: Vec<[Value; CHUNK_ROWS]>,
+    pub masks: Vec<u16>,
+    /// For whom the last test held, by row of a mask or by item of a list.
+    pub passed: Vec<u64>,
+}
+
+impl Registers {
+    fn new(capacity: usize, needs: Needs) -> Self {
+        // A spare page keeps registers from falling into the same cache sets.
+        let stride = (capacity.min(STRIP_ROWS) + PAGE_ROWS) / CHUNK_ROWS;
+        let chunks = |bank: Bank| needs.registers[bank as usize] * stride;
+        Self {
+            stride,
+            i32s: vec![Chunk::default(); chunks(Bank::I32)],
+            i64s: vec![Chunk::default(); chunks(Bank::I64)],
+            f32s: vec![Chunk::default(); chunks(Bank::F32)],
+            f64s: vec![Chunk::default(); chunks(Bank::F64)],
+            values: vec![Default::default(); chunks(Bank::Value)],
+            masks: vec![0; chunks(Bank::Mask)],
+            passed: vec![0; capacity / PAGE_ROWS],
+        }
+    }
+}
+
+/// A fault within the current block.
+pub(crate) struct Raised {
+    pub row: usize,
+    /// The node at fault, once it is known.
+    pub site: Option<u32>,
+    pub cause: Cause,
+}
+
+/// Whether an agent has faulted in the current program's run over the block.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Faulted {
+    #[default]
+    No,
+    JustNow,
+    Earlier,
+}
+
+/// A step of a traced agent within the current block.
+pub(crate) struct Noted {
+    pub row: usize,
+    pub site: u32,
+    pub step: super::TraceStep,
+}
+
+pub(crate) struct Scratch {
+    pub pool: Pool,
+    pub registers: RefCell<Registers>,
+    /// By row: what the last callback gave.
+    pub replies: Box<[Cell<u8>]>,
+    /// By row: the last operand that was evaluated.
+    pub numbers: Box<[Cell<f64>]>,
+    /// By row: the child that was just chosen.
+    pub picks: Box<[Cell<u16>]>,
+    /// By row: whether the agent resumes the node that is being ticked.
+    pub resumed: Box<[Cell<bool>]>,
+    pub noted: RefCell<Vec<Noted>>,
+    /// By row: how often loops have gone round in this tick.
+    turns: Box<[Cell<u32>]>,
+    turns_used: Cell<bool>,
+    pub(super) faulted: Box<[Cell<Faulted>]>,
+    pub(super) raised: RefCell<Vec<Raised>>,
+    /// Whether some raised fault has no site yet.
+    pub(super) unplaced: Cell<bool>,
+    arena: RefCell<Bump>,
+}
+
+impl Scratch {
+    /// Memory for blocks of up to `capacity` rows, a multiple of a page.
+    pub fn new(level: Level, capacity: usize, needs: Needs) -> Self {
+        fn by_row<T: Copy + Default>(capacity: usize) -> Box<[Cell<T>]> {
+            vec![Cell::default(); capacity].into()
+        }
+        Self {
+            pool: Pool::new(level, capacity, needs.sets),
+            registers: RefCell::new(Registers::new(capacity, needs)),
+            replies: by_row(capacity),
+            numbers: by_row(capacity),
+            picks: by_row(capacity),
+            resumed: by_row(capacity),
+            noted: RefCell::default(),
+            turns: by_row(capacity),
+            turns_used: Cell::new(false),
+            faulted: by_row(capacity),
+            raised: RefCell::default(),
+            unplaced: Cell::new(false),
+            arena: RefCell::default(),
+        }
+    }
+
+    /// An empty arena for tables whose size depends on the node. It is held across no child's tick.
+    pub fn arena(&self) -> RefMut<'_, Bump> {
+        let mut arena = self.arena.borrow_mut();
+        arena.reset();
+        arena
+    }
+
+    pub fn turns(&self) -> &[Cell<u32>] {
+        self.turns_used.set(true);
+        &self.turns
+    }
+
+    /// Whether a program's run has left anything to collect or clear.
+    #[inline]
+    pub fn has_findings(&self) -> bool {
+        self.turns_used.get() || !self.raised.borrow().is_empty() || !self.noted.borrow().is_empty()
+    }
+
+    /// Ends one program's run over a block of `rows` rows, and hands over its faults.
+    pub fn finish(&self, rows: usize, mut report: impl FnMut(Raised)) {
+        if self.turns_used.replace(false) {
+            self.turns[..rows].iter().for_each(|turns| turns.set(0));
+        }
+        for fault in self.raised.borrow_mut().drain(..) {
+            self.faulted[fault.row].set(Faulted::No);
+            report(fault);
+        }
+    }
+}

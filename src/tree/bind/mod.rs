@@ -1,0 +1,171 @@
+//! From a program to a plan for one population.
+
+mod scopes;
+mod state;
+
+use std::sync::Arc;
+
+use super::TreeProgram;
+use super::kind::{Flag, Kind, role};
+use super::node::{Detail, Node};
+use super::plan::{BoundHooks, Cursor, Extra, Plan, Step, Traits};
+use super::program::Arena;
+use crate::blackboard::{Col, Meaning, Scope};
+use crate::error::Result;
+use crate::logic::{Binder, Operand, Watch};
+
+/// About how many sets each level of a tree keeps alive, and the most worth having ready.
+const SETS_PER_LEVEL: usize = 10;
+const MOST_SPARE_SETS: usize = 128;
+
+impl Plan {
+    pub fn bind(
+        program: &TreeProgram,
+        scope: &Arc<Scope>,
+        binder: &mut Binder<'_>,
+    ) -> Result<Self> {
+        let arena = &*program.0;
+        let mut binding = Binding {
+            arena,
+            first_site: binder.sites.add(program.0.clone(), arena.order.len()),
+            scopes: Vec::with_capacity(arena.order.len()),
+            root_scope: scopes::for_root(arena, scope, binder)?,
+            binder,
+        };
+        let bind =
+            |&key| binding.step(&arena.nodes[key]).map_err(|error| error.at(arena.place(key)));
+        let mut steps = arena.order.iter().map(bind).collect::<Result<Vec<_>>>()?;
+
+        find_traits(arena, &mut steps);
+        state::assign(&mut steps, binder.table);
+        let depth = arena.order.iter().map(|&key| arena.lineage(key).count()).max();
+        let sets = (SETS_PER_LEVEL * (1 + depth.unwrap_or(0))).min(MOST_SPARE_SETS);
+        binder.compiler.needs.sets = binder.compiler.needs.sets.max(sets);
+        Ok(Self { program: program.clone(), steps, status: binder.table.add() })
+    }
+}
+
+struct Binding<'a, 'b> {
+    arena: &'a Arena,
+    binder: &'a mut Binder<'b>,
+    first_site: u32,
+    root_scope: Arc<Scope>,
+    /// For each node so far, the scope of its children.
+    scopes: Vec<Arc<Scope>>,
+}
+
+impl Binding<'_, '_> {
+    fn step(&mut self, node: &Node) -> Result<Step> {
+        let index_of = |key| self.arena.nodes[key].index;
+        let parent_scope = node.parent.map(|parent| &self.scopes[index_of(parent) as usize]);
+        let scope = parent_scope.unwrap_or(&self.root_scope).clone();
+        let children = node.children.iter().copied().map(index_of).collect();
+        self.scopes.push(scope.clone());
+
+        let site = self.first_site + node.index;
+        let bind = |(role, operand): &(_, _)| self.binder.bind(operand, *role, &scope, site);
+        Ok(Step {
+            kind: node.kind,
+            flags: node.flags,
+            site,
+            children,
+            keys: Box::default(),
+            operands: node.operands.iter().map(bind).collect::<Result<_>>()?,
+            traits: Traits::default(),
+            cursor: Cursor::Implied,
+            count: Col::UNUSED,
+            limit: Col::UNUSED,
+            timer: Col::UNUSED,
+            mark: Col::UNUSED,
+            marks: Box::default(),
+            extra: self.extra(node, scope)?,
+        })
+    }
+
+    fn extra(&mut self, node: &Node, scope: Arc<Scope>) -> Result<Extra> {
+        Ok(match &node.detail {
+            Detail::None if node.kind == Kind::ObservingSelector => self.observing(node, &scope)?,
+            Detail::None => Extra::None,
+            Detail::Seed(seed) => Extra::Seed(*seed),
+            Detail::Remember(policy) => Extra::Remember(*policy),
+            Detail::Hooks(hooks) => Extra::Hooks(BoundHooks {
+                hooks: hooks.clone(),
+                state: hooks.add_state(self.binder.table),
+                scope,
+            }),
+            Detail::Observer(abort, _) => {
+                let inputs = self.observed(node, &scope)?;
+                Extra::Observer(*abort, Box::new(Watch::exact(self.binder.table, &inputs)))
+            }
+            Detail::Subtree(subtree) => {
+                let (inner, entrance) =
+                    scopes::enter(self.arena, node, subtree, &scope, self.binder)?;
+                self.scopes[node.index as usize] = inner;
+                Extra::Subtree(Box::new(entrance))
+            }
+        })
+    }
+
+    /// The keys whose changes an observer reacts to.
+    fn observed(&self, node: &Node, scope: &Scope) -> Result<Vec<Meaning>> {
+        let compiler = &self.binder.compiler;
+        match (&node.detail, node.operand(role::TEST)) {
+            (Detail::Observer(abort, Some(key)), _) => {
+                let meaning = scope.resolve(&key.name, compiler.globals)?;
+                if let Meaning::Column(declared) = &meaning {
+                    (key.check)(&key.name, &declared.column_type)?;
+                }
+                Ok(Vec::from_iter((*abort != super::Abort::None).then_some(meaning)))
+            }
+            (Detail::Observer(abort, _), Some(Operand::Expression(test)))
+                if *abort != super::Abort::None =>
+            {
+                compiler.inputs(scope, test)
+            }
+            _ => Ok(Vec::new()),
+        }
+    }
+
+    fn observing(&mut self, node: &Node, scope: &Scope) -> Result<Extra> {
+        let (mut inputs, mut positions) = (Vec::new(), Vec::new());
+        for (position, &key) in node.children.iter().enumerate() {
+            let child = &self.arena.nodes[key];
+            if matches!(child.detail, Detail::Observer(abort, _) if abort.lower_priority()) {
+                let observed = self.observed(child, scope);
+                inputs.extend(observed.map_err(|error| error.at(self.arena.place(key)))?);
+                positions.push(position);
+            }
+        }
+        let watch = Watch::summary(self.binder.table, &inputs);
+        Ok(Extra::Observing(Box::new(watch), positions.into()))
+    }
+}
+
+fn find_traits(arena: &Arena, steps: &mut [Step]) {
+    for index in (0..steps.len()).rev() {
+        let step = &steps[index];
+        let children = || step.children.iter().map(|&child| steps[child as usize].traits);
+        let runs_alone = match step.kind {
+            Kind::Action => arena.at(index as u32).operands[0].1.can_run(),
+            Kind::Parallel => step.flags.has(Flag::Retick),
+            kind => kind.facts().runs_alone && !step.flags.has(Flag::SameTick),
+        };
+        let can_run = runs_alone || children().any(|child| child.can_run);
+        let halts_itself = matches!(step.extra, Extra::Hooks(_)) || step.kind == Kind::Debounce;
+        steps[index].traits = Traits {
+            can_run,
+            remembers: can_run && step.kind != Kind::Action,
+            needs_halt: halts_itself || children().any(|child| child.needs_halt),
+            has_exclusive: step.flags.has(Flag::Exclusive)
+                || children().any(|child| child.has_exclusive),
+            reports_running: false,
+        };
+    }
+    for index in 0..steps.len() {
+        let step = &steps[index];
+        let wanted = step.traits.reports_running || !step.kind.passes_running_up();
+        for child in step.children.clone() {
+            steps[child as usize].traits.reports_running = wanted;
+        }
+    }
+}

@@ -1,0 +1,153 @@
+//! What names mean inside a subtree.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use smol_str::SmolStr;
+
+use crate::blackboard::{Boards, Declared, Meaning, Schema, Scope};
+use crate::error::Result;
+use crate::logic::{Binder, Operand};
+use crate::tree::compile::structure;
+use crate::tree::node::{Detail, Node};
+use crate::tree::plan::{Entrance, Shadow};
+use crate::tree::program::Arena;
+use crate::tree::subtree::{Callee, Subtree};
+
+/// The scope of a whole program: the population's, with the program's own keys if they differ.
+pub(super) fn for_root(
+    arena: &Arena,
+    scope: &Arc<Scope>,
+    binder: &mut Binder<'_>,
+) -> Result<Arc<Scope>> {
+    let Some(schema) = foreign_schema(arena.schema.as_ref(), scope) else {
+        return Ok(scope.clone());
+    };
+    let mut own = Scope { schema, ..Scope::clone(scope) };
+    own.bind_keys(binder.table).map_err(|error| error.at("the tree's schema"))?;
+    Ok(Arc::new(own))
+}
+
+fn foreign_schema(schema: Option<&Arc<Schema>>, scope: &Scope) -> Option<Arc<Schema>> {
+    schema.filter(|schema| !scope.schema.extends(schema)).cloned()
+}
+
+/// What the nodes of a subtree may write.
+#[derive(Default)]
+struct Writes {
+    names: BTreeSet<SmolStr>,
+    /// A callback may write anything.
+    has_callbacks: bool,
+}
+
+impl Writes {
+    fn include_below(&mut self, arena: &Arena, node: &Node) {
+        for child in node.children.iter().map(|&child| &arena.nodes[child]) {
+            for (_, operand) in &child.operands {
+                match operand {
+                    Operand::Statements(it, _) => self.names.extend(it.targets().map(SmolStr::new)),
+                    Operand::Callback { .. } => self.has_callbacks = true,
+                    _ => {}
+                }
+            }
+            match &child.detail {
+                Detail::Hooks(_) => self.has_callbacks = true,
+                Detail::Subtree(inner) => {
+                    self.names.extend(inner.remaps.iter().map(|it| it.1.clone()))
+                }
+                _ => {}
+            }
+            self.include_below(arena, child);
+        }
+    }
+}
+
+/// The scope inside the subtree at `node`, and what to do for agents on their way in.
+pub(super) fn enter(
+    arena: &Arena,
+    node: &Node,
+    subtree: &Subtree,
+    outer: &Arc<Scope>,
+    binder: &mut Binder<'_>,
+) -> Result<(Arc<Scope>, Entrance)> {
+    let Callee::Expanded(schema) = &subtree.callee else {
+        unreachable!("compiling expands every subtree");
+    };
+    let foreign = foreign_schema(schema.as_ref(), outer);
+    let mut entrance = Entrance::default();
+    if !subtree.scoped && foreign.is_none() && subtree.parameters().next().is_none() {
+        return Ok((outer.clone(), entrance));
+    }
+    let mut inner = Scope::clone(outer);
+    inner.schema = foreign.unwrap_or(inner.schema);
+    let mut writes = Writes::default();
+    writes.include_below(arena, node);
+
+    for (name, target) in &subtree.remaps {
+        (inner.names).insert(name.clone(), outer.resolve(target, binder.compiler.globals)?);
+    }
+    for (name, value) in &subtree.arguments {
+        let value = value.clone()?;
+        let declared = inner.schema.declarations().iter().find(|it| it.name() == name);
+        let (column_type, literal) = match declared {
+            Some(declared) => (*declared.column_type(), None),
+            None => binder.compiler.describe(outer, &value)?,
+        };
+        let column = Declared {
+            literal: literal.filter(|_| !writes.names.contains(name)),
+            ..Declared::new(binder.table, column_type)
+        };
+        (entrance.arguments).push(binder.compiler.store(outer, &value, &column)?);
+        inner.names.insert(name.clone(), Meaning::Column(column));
+    }
+    if subtree.scoped {
+        entrance.shadows = isolate(&mut inner, subtree, &writes, binder)?;
+    }
+    inner.bind_keys(binder.table)?;
+    Ok((Arc::new(inner), entrance))
+}
+
+/// Gives a scope its own copy of each column that it may write, and its own board.
+fn isolate(
+    scope: &mut Scope,
+    subtree: &Subtree,
+    writes: &Writes,
+    binder: &mut Binder<'_>,
+) -> Result<Vec<Shadow>> {
+    let table = &mut *binder.table;
+    let shared = subtree.parameters().chain(subtree.remaps.iter().map(|(_, outer)| outer));
+    let shared: BTreeSet<_> = shared.collect();
+    let mut shadows = Vec::new();
+    for (name, meaning) in &mut scope.names {
+        if shared.contains(name) || !(writes.has_callbacks || writes.names.contains(name)) {
+            continue;
+        }
+        let original = match meaning {
+            Meaning::Column(original) if original.literal.is_none() => original,
+            Meaning::Key(_) if writes.names.contains(name) || writes.has_callbacks => {
+                return Err(structure(format!(
+                    "a scoped subtree cannot keep its own `{name}`, which its caller remaps"
+                ))
+                .fix(format!("share it with `remap(\"{name}\", \"{name}\")`")));
+            }
+            _ => continue,
+        };
+        let copy = original.column_type.copy().ok_or_else(|| {
+            structure(format!("a scoped subtree cannot copy `{name}`, which is not `Clone`"))
+                .fix(format!("share it with `remap(\"{name}\", \"{name}\")`"))
+        })?;
+        let mut own = Declared::new(table, original.column_type);
+        own.sources = [&original.sources[..], &[original.column]].concat();
+        let written = table.add();
+        table.watch(own.column, written);
+        shadows.push(Shadow { original: original.column, own: own.column, written, copy });
+        *original = own;
+    }
+    for declaration in scope.schema.declarations() {
+        let local = || Meaning::Column(Declared::new(table, *declaration.column_type()));
+        scope.names.entry(declaration.name().clone()).or_insert_with(local);
+    }
+    let declared = || scope.names.keys().cloned().collect();
+    scope.boards = (scope.boards.take()).map(|outer| Boards::new(table, Some(outer), declared()));
+    Ok(shadows)
+}

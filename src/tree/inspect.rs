@@ -1,0 +1,120 @@
+//! Reading where agents are in a tree, between ticks.
+
+use std::any::Any;
+
+use super::plan::{Cursor, Extra, NOWHERE, Plan, Step, mark};
+use super::{NodeRef, TreeProgram};
+use crate::blackboard::{Col, Table};
+use crate::error::{Error, ErrorKind, Result};
+use crate::logic::Status;
+
+impl Plan {
+    /// The result of the agent's last tick, unless it was halted, reset or faulted since.
+    #[inline]
+    pub fn status(&self, table: &Table, row: usize) -> Option<Status> {
+        mark::status(table.slice(self.status)[row])
+    }
+
+    pub fn statuses<'t>(
+        &self,
+        table: &'t Table,
+    ) -> impl ExactSizeIterator<Item = Option<Status>> + use<'t> {
+        table.slice(self.status).iter().map(|&last| mark::status(last))
+    }
+
+    /// Calls `visit` with each node that is running for the agent, parents first, and whether no
+    /// child of it is.
+    fn walk(&self, table: &Table, row: usize, visit: &mut impl FnMut(u32, bool)) {
+        if self.status(table, row) == Some(Status::Running) {
+            self.walk_from(0, table, row, visit);
+        }
+    }
+
+    fn walk_from(&self, index: u32, table: &Table, row: usize, visit: &mut impl FnMut(u32, bool)) {
+        let step = &self.steps[index as usize];
+        let mut children = running_children(step, table, row).peekable();
+        visit(index, children.peek().is_none());
+        children.for_each(|child| self.walk_from(child, table, row, visit));
+    }
+
+    /// The running nodes, or only the innermost of them.
+    pub fn active_nodes(&self, table: &Table, row: usize, only_innermost: bool) -> Vec<NodeRef> {
+        let mut nodes = Vec::new();
+        self.walk(table, row, &mut |index, innermost| {
+            if innermost || !only_innermost {
+                nodes.push(self.program.at(index));
+            }
+        });
+        nodes
+    }
+
+    /// Every node, with the number of agents for whom it is running.
+    pub fn agents_per_node(&self, table: &Table) -> Vec<(NodeRef, usize)> {
+        let mut counts = vec![0; self.steps.len()];
+        for row in 0..table.len() {
+            self.walk(table, row, &mut |index, _| counts[index as usize] += 1);
+        }
+        self.program.nodes().zip(counts).collect()
+    }
+
+    /// The rows of the agents for whom the node with this id or name is running.
+    pub fn rows_in(&self, table: &Table, node: &str) -> Result<Vec<usize>> {
+        let wanted = self.program.find(node)?.index() as u32;
+        let is_in = |&row: &usize| {
+            let mut found = false;
+            self.walk(table, row, &mut |index, _| found |= index == wanted);
+            found
+        };
+        Ok((0..table.len()).filter(is_in).collect())
+    }
+
+    /// The state that the user's node with this id or name keeps for the agent.
+    pub fn state<'t, S: Any>(&self, table: &'t Table, row: usize, node: &str) -> Result<&'t S> {
+        let found = self.program.find(node)?;
+        match &self.steps[found.index()].extra {
+            Extra::Hooks(bound) if table.holds::<S>(bound.state) => {
+                Ok(&table.slice(Col::at(bound.state))[row])
+            }
+            _ => Err(Error::new(
+                ErrorKind::TypeMismatch,
+                format!("this `{}` keeps no state of that type", found.kind()),
+            )
+            .at(format!("node {}", found.id()))),
+        }
+    }
+
+    /// Why the agent's last run of the async leaf with this id or name ended.
+    #[cfg(feature = "async")]
+    pub fn async_end(
+        &self,
+        table: &Table,
+        row: usize,
+        node: &str,
+    ) -> Result<Option<super::AsyncEnd>> {
+        Ok(self.state::<super::future::FutureState>(table, row, node)?.end.clone())
+    }
+
+    pub fn program(&self) -> &TreeProgram {
+        &self.program
+    }
+}
+
+/// The children that are running for an agent for whom `step` is.
+fn running_children<'a>(
+    step: &'a Step,
+    table: &'a Table,
+    row: usize,
+) -> impl Iterator<Item = u32> + 'a {
+    let marked = step.kind.marks_running_children();
+    let key = match step.cursor {
+        _ if marked => NOWHERE,
+        Cursor::Implied => step.keys.first().copied().unwrap_or(NOWHERE),
+        Cursor::Narrow(column) => table.slice(column)[row].into(),
+        Cursor::Wide(column) => table.slice(column)[row],
+    };
+    let is_running = move |marks| table.slice::<u16>(marks)[row] == mark::RUNNING.into();
+    let marks = if marked { &*step.marks } else { &[] };
+    let by_mark = marks.iter().zip(&step.children).filter(move |it| is_running(*it.0));
+    let by_cursor = key.checked_sub(1).map(|position| step.children[usize::from(position)]);
+    by_mark.map(|(_, &child)| child).chain(by_cursor)
+}

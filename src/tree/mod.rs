@@ -1,0 +1,29 @@
+//! Behaviour trees: build, compile to a flat program, bind to a population, execute.
+
+mod bind;
+mod builder;
+mod compile;
+mod custom;
+#[cfg(feature = "async")]
+mod future;
+mod inspect;
+mod job;
+mod kind;
+mod node;
+mod plan;
+mod program;
+mod rules;
+mod run;
+mod subtree;
+
+pub use builder::TreeBuilder;
+pub use compile::{MAX_CHILDREN, MAX_DEPTH, MAX_NODES};
+pub use custom::{Composite, Next, Task};
+#[cfg(feature = "async")]
+pub use future::{AsyncEnd, CancelToken};
+pub use node::{Abort, Remember};
+pub use program::{NodeId, NodeRef, TreeProgram};
+pub use rules::MAX_TURNS;
+pub use subtree::Subtree;
+
+pub(crate) use plan::Plan;

@@ -1,0 +1,145 @@
+//! One node of a definition or a program.
+
+use std::fmt;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+use smol_str::SmolStr;
+
+use super::NodeId;
+use super::custom::Hooks;
+use super::kind::{Flags, Kind};
+use super::subtree::Subtree;
+use crate::blackboard::ColumnType;
+use crate::logic::{Operand, Role, Status};
+
+/// What a change to an observed key may interrupt.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Abort {
+    /// Nothing: the condition is tested on entry only.
+    #[default]
+    None,
+    /// The node's own child, when the condition turns false.
+    OwnBranch,
+    /// A later child of the observing selector above, when the condition turns true.
+    LowerPriority,
+    /// Both of those.
+    Both,
+}
+
+impl Abort {
+    pub(super) fn own_branch(self) -> bool {
+        matches!(self, Self::OwnBranch | Self::Both)
+    }
+
+    pub(super) fn lower_priority(self) -> bool {
+        matches!(self, Self::LowerPriority | Self::Both)
+    }
+}
+
+/// The results that a `memory` node keeps.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Remember {
+    /// The first success.
+    Success,
+    /// The first failure.
+    Failure,
+    /// The first of either.
+    #[default]
+    Finished,
+}
+
+impl Remember {
+    pub(super) fn keeps(self, status: Status) -> bool {
+        self == Self::Finished || (self == Self::Success) == (status == Status::Success)
+    }
+}
+
+/// The key that an observer's callback reads, and a check of a column's type against it.
+#[derive(Clone)]
+pub(super) struct ObservedKey {
+    pub name: SmolStr,
+    pub check: fn(&str, &ColumnType) -> crate::Result<()>,
+}
+
+/// Settings that only one kind has.
+#[derive(Clone, Default)]
+pub(super) enum Detail {
+    #[default]
+    None,
+    Hooks(Arc<dyn Hooks>),
+    Seed(u64),
+    Remember(Remember),
+    /// Without a key, the keys are those of the test's expression.
+    Observer(Abort, Option<ObservedKey>),
+    Subtree(Box<Subtree>),
+}
+
+#[derive(Clone)]
+pub(super) struct Node {
+    pub kind: Kind,
+    pub flags: Flags,
+    pub name: Option<SmolStr>,
+    pub id: Option<SmolStr>,
+    pub operands: Vec<(Role, Operand)>,
+    pub detail: Detail,
+    pub parent: Option<NodeId>,
+    pub children: SmallVec<[NodeId; 2]>,
+    /// Counts from one among the siblings with the same label.
+    pub ordinal: u32,
+    /// The node's place in the program, parents before children.
+    pub index: u32,
+}
+
+impl Node {
+    pub fn new(kind: Kind) -> Self {
+        Self {
+            kind,
+            flags: Flags::default(),
+            name: None,
+            id: None,
+            operands: Vec::new(),
+            detail: Detail::None,
+            parent: None,
+            children: SmallVec::new(),
+            ordinal: 1,
+            index: 0,
+        }
+    }
+
+    pub fn label(&self) -> &str {
+        self.name.as_deref().unwrap_or(self.kind.name())
+    }
+
+    pub fn operand(&self, role: Role) -> Option<&Operand> {
+        let found = self.operands.iter().find(|(it, _)| it.name == role.name);
+        found.map(|(_, operand)| operand)
+    }
+}
+
+/// The node on one line: its name, kind, operands and options.
+impl fmt::Display for Node {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(name) = &self.name {
+            write!(f, "{}: ", name.escape_debug())?;
+        }
+        f.write_str(self.kind.name())?;
+        for (role, operand) in &self.operands {
+            match (role.name, operand) {
+                ("test" | "action", Operand::Callback { .. }) => {}
+                ("test" | "action", _) => write!(f, " {operand}")?,
+                (name, _) => write!(f, " {name}={operand}")?,
+            }
+        }
+        let mut flags = self.kind.facts().flags.iter().filter(|&&it| self.flags.has(it));
+        flags.try_for_each(|flag| write!(f, " {}", flag.name()))?;
+        match &self.detail {
+            Detail::None | Detail::Hooks(_) => Ok(()),
+            Detail::Seed(seed) => write!(f, " seed={seed}"),
+            Detail::Remember(policy) => write!(f, " remember={policy:?}"),
+            Detail::Observer(abort, None) => write!(f, " abort={abort:?}"),
+            Detail::Observer(abort, Some(key)) => write!(f, " key={:?} abort={abort:?}", key.name),
+            Detail::Subtree(subtree) => subtree.describe(f),
+        }
+    }
+}

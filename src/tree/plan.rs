@@ -1,0 +1,130 @@
+//! A tree bound to one population: names resolved, state columns assigned, nodes in a dense array.
+
+use std::sync::Arc;
+
+use super::TreeProgram;
+use super::custom::Hooks;
+use super::kind::{Flags, Kind};
+use super::node::{Abort, Remember};
+use crate::blackboard::{Col, CopyValue, Scope};
+use crate::expr::Code;
+use crate::logic::{Logic, Role, Watch};
+
+pub(crate) struct Plan {
+    pub(super) program: TreeProgram,
+    /// In the order of the program's nodes.
+    pub(super) steps: Vec<Step>,
+    /// The root's last result, as a [`mark`].
+    pub(super) status: Col<u8>,
+}
+
+/// How results are kept in small columns, where zero must mean none.
+pub(super) mod mark {
+    use crate::logic::Status;
+
+    pub const NONE: u8 = 0;
+    pub const RUNNING: u8 = of(Status::Running);
+
+    pub const fn of(status: Status) -> u8 {
+        status as u8 + 1
+    }
+
+    pub fn status(mark: u8) -> Option<Status> {
+        Status::ALL.into_iter().find(|&status| of(status) == mark)
+    }
+}
+
+/// The column that says which child is running: its position plus one, or [`NOWHERE`].
+#[derive(Clone, Copy)]
+pub(super) enum Cursor {
+    /// There is only one possibility.
+    Implied,
+    Narrow(Col<u8>),
+    Wide(Col<u16>),
+}
+
+pub(super) const NOWHERE: u16 = 0;
+
+/// The cursor's value for the child at `position`.
+#[inline]
+pub(super) fn key(position: usize) -> u16 {
+    position as u16 + 1
+}
+
+pub(super) struct Step {
+    pub kind: Kind,
+    pub flags: Flags,
+    pub site: u32,
+    pub children: Box<[u32]>,
+    /// The values that the cursor can have, ascending.
+    pub keys: Box<[u16]>,
+    pub operands: Box<[Logic]>,
+    pub traits: Traits,
+    pub cursor: Cursor,
+    pub count: Col<u32>,
+    /// Holds a computed count while the child is ticked.
+    pub limit: Col<u32>,
+    pub timer: Col<i64>,
+    pub mark: Col<u8>,
+    pub marks: Box<[Col<u16>]>,
+    pub extra: Extra,
+}
+
+/// What is known of a node before any tick, which lets rules leave work out.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Traits {
+    pub can_run: bool,
+    /// Whether a fresh tick differs from a resumed one.
+    pub remembers: bool,
+    /// Whether halting does anything here or below.
+    pub needs_halt: bool,
+    /// Whether there is an exclusive task here or below.
+    pub has_exclusive: bool,
+    /// Whether any ancestor looks at the agents that are left running.
+    pub reports_running: bool,
+}
+
+pub(super) enum Extra {
+    None,
+    Hooks(BoundHooks),
+    Seed(u64),
+    Remember(Remember),
+    Observer(Abort, Box<Watch>),
+    /// The watch over all children that may abort, and their positions.
+    Observing(Box<Watch>, Box<[usize]>),
+    Subtree(Box<Entrance>),
+}
+
+pub(super) struct BoundHooks {
+    pub hooks: Arc<dyn Hooks>,
+    pub scope: Arc<Scope>,
+    pub state: u32,
+}
+
+/// What happens on the way into a subtree.
+#[derive(Default)]
+pub(super) struct Entrance {
+    pub arguments: Vec<Code>,
+    pub shadows: Vec<Shadow>,
+}
+
+/// A scoped subtree's own copy of a column. It follows the original until the subtree writes it.
+pub(super) struct Shadow {
+    pub original: u32,
+    pub own: u32,
+    pub written: Col<u8>,
+    pub copy: CopyValue,
+}
+
+impl Step {
+    #[inline]
+    pub fn operand(&self, role: Role) -> Option<&Logic> {
+        self.operands.iter().find(|logic| logic.role.name == role.name)
+    }
+
+    /// The operand that the builder's method for this node took first.
+    #[inline]
+    pub fn main_operand(&self) -> &Logic {
+        &self.operands[0]
+    }
+}

@@ -1,0 +1,290 @@
+//! Ticking, halting and resetting a plan over one block.
+
+use std::cell::Cell;
+
+use super::custom::{Call, Hook};
+use super::kind::{Flag, Kind, State};
+use super::plan::{Extra, NOWHERE, Plan, Step, key, mark};
+use super::rules;
+use crate::blackboard::Col;
+use crate::lanes::{Groups, Lanes};
+use crate::logic::{Outcome, Status, Visit};
+use crate::stage::{Stage, TraceStep};
+
+impl Plan {
+    /// Ticks the root. The outcome leaves out the agents that are still running.
+    #[inline]
+    pub fn tick<L: Lanes>(&self, stage: &mut Stage<'_>, mut agents: L) -> Outcome<L> {
+        let everyone = if self.needs_halt() { agents.clone() } else { L::default() };
+        let status = stage.window.cells(self.status);
+        let resuming = agents.extract_where(status, |last| last == mark::RUNNING);
+        agents.fill(status, mark::RUNNING);
+        let mut run = Run::new(self, stage);
+        let mut outcome = run.tick(0, Visit { fresh: agents, resuming });
+        outcome.running = L::default();
+        let halts_faulted = run.halts_faulted;
+        let status = stage.window.cells(self.status);
+        outcome.succeeded.fill(status, mark::of(Status::Success));
+        outcome.failed.fill(status, mark::of(Status::Failure));
+        outcome.faulted.fill(status, mark::NONE);
+        if halts_faulted {
+            self.stop_faulted(stage, everyone, &mut outcome);
+        }
+        outcome
+    }
+
+    /// Stops the agents whose halt hook faulted after they had reached their last node.
+    #[cold]
+    fn stop_faulted<L: Lanes>(
+        &self,
+        stage: &mut Stage<'_>,
+        mut everyone: L,
+        outcome: &mut Outcome<L>,
+    ) {
+        outcome.faulted = stage.extract_faulted(&mut everyone);
+        stage.extract_faulted(&mut outcome.succeeded);
+        stage.extract_faulted(&mut outcome.failed);
+        self.halt(stage, &outcome.faulted);
+        (outcome.faulted).fill(stage.window.cells(self.status), mark::NONE);
+    }
+
+    /// Whether halting has any effect but to forget who was running.
+    pub fn needs_halt(&self) -> bool {
+        self.steps[0].traits.needs_halt
+    }
+
+    /// Halts those of `agents` that are running.
+    pub fn halt<L: Lanes>(&self, stage: &mut Stage<'_>, agents: &L) {
+        let status = stage.window.cells(self.status);
+        let running = (agents.clone()).extract_where(status, |last| last == mark::RUNNING);
+        running.fill(status, mark::NONE);
+        Run::new(self, stage).halt(0, &running);
+    }
+
+    /// Halts `agents`, then clears their lasting state.
+    pub fn reset<L: Lanes>(&self, stage: &mut Stage<'_>, agents: &L) {
+        self.halt(stage, agents);
+        agents.fill(stage.window.cells(self.status), mark::NONE);
+        Run::new(self, stage).reset(0, agents);
+    }
+}
+
+pub(super) struct Run<'r, 't> {
+    pub steps: &'r [Step],
+    pub stage: &'r mut Stage<'t>,
+    /// Whether a halt or reset hook has faulted. Its agent stops at the next node it reaches.
+    halts_faulted: bool,
+    /// Whether ticks must look for such agents, or note traced ones.
+    pub careful: bool,
+    /// The reactive composites above, each with the key of the child that it is trying.
+    pub rivals: Option<&'r Rival<'r>>,
+}
+
+pub(super) struct Rival<'r> {
+    pub step: &'r Step,
+    pub trying: u16,
+    pub outer: Option<&'r Rival<'r>>,
+}
+
+impl<'r, 't> Run<'r, 't> {
+    #[inline]
+    fn new(plan: &'r Plan, stage: &'r mut Stage<'t>) -> Self {
+        Self {
+            steps: &plan.steps,
+            careful: stage.is_traced(),
+            halts_faulted: false,
+            rivals: None,
+            stage,
+        }
+    }
+
+    #[inline]
+    pub fn child(&self, step: &Step, position: usize) -> &'r Step {
+        &self.steps[step.children[position] as usize]
+    }
+
+    #[inline]
+    pub fn cells<T: 'static>(&self, column: Col<T>) -> &[Cell<T>] {
+        self.stage.window.cells(column)
+    }
+
+    #[inline]
+    pub fn tick_child<L: Lanes>(
+        &mut self,
+        step: &Step,
+        position: usize,
+        visit: Visit<L>,
+    ) -> Outcome<L> {
+        self.tick(step.children[position], visit)
+    }
+
+    /// Ticks a child with `rival` added to the composites that an exclusive task may interrupt.
+    pub fn tick_against<L: Lanes>(
+        &mut self,
+        step: &Step,
+        position: usize,
+        visit: Visit<L>,
+    ) -> Outcome<L> {
+        let rival = Rival { step, trying: key(position), outer: self.rivals };
+        let mut inner = Run { rivals: Some(&rival), stage: self.stage, ..*self };
+        let outcome = inner.tick_child(step, position, visit);
+        (self.halts_faulted, self.careful) = (inner.halts_faulted, inner.careful);
+        outcome
+    }
+
+    #[inline]
+    fn tick<L: Lanes>(&mut self, index: u32, visit: Visit<L>) -> Outcome<L> {
+        if visit.is_empty() {
+            return Outcome::default();
+        }
+        let step = &self.steps[index as usize];
+        if self.careful {
+            return self.tick_carefully(index, visit);
+        }
+        let mut outcome = rules::tick(self, step, visit);
+        if !step.traits.reports_running {
+            outcome.running = L::default();
+        }
+        outcome
+    }
+
+    #[cold]
+    fn tick_carefully<L: Lanes>(&mut self, index: u32, mut visit: Visit<L>) -> Outcome<L> {
+        let step = &self.steps[index as usize];
+        let mut stopped = self.stage.extract_faulted(&mut visit.resuming);
+        self.halt(index, &stopped);
+        stopped.add(self.stage.extract_faulted(&mut visit.fresh));
+
+        self.stage.note(&visit.fresh, step.site, TraceStep::Started);
+        let mut outcome = rules::tick(self, step, visit);
+        self.stage.note(&outcome.succeeded, step.site, TraceStep::Succeeded);
+        self.stage.note(&outcome.failed, step.site, TraceStep::Failed);
+        self.stage.note(&outcome.running, step.site, TraceStep::Running);
+        self.stage.note(&outcome.faulted, step.site, TraceStep::Faulted);
+        outcome.faulted.add(stopped);
+        outcome
+    }
+
+    /// Whether halting the node can be noticed. If not, forgetting that it ran is enough.
+    #[inline]
+    pub fn heeds_halts(&self, step: &Step) -> bool {
+        step.traits.needs_halt || self.careful
+    }
+
+    /// Halts a node for `agents`, for all of whom it is running. Children come first.
+    #[inline]
+    pub fn halt<L: Lanes>(&mut self, index: u32, agents: &L) {
+        let step = &self.steps[index as usize];
+        if self.heeds_halts(step) && !agents.is_empty() {
+            self.halt_children(step, agents);
+            self.halt_own(step, agents);
+            self.stage.note(agents, step.site, TraceStep::Halted);
+        }
+    }
+
+    /// The node's own part of a halt.
+    pub fn halt_own<L: Lanes>(&mut self, step: &Step, agents: &L) {
+        match step.extra {
+            Extra::Hooks(_) => self.call_late(step, Hook::Halt, agents),
+            _ if step.kind == Kind::Debounce => agents.fill(self.cells(step.mark), mark::NONE),
+            _ => {}
+        }
+    }
+
+    /// Halts whichever children are running for `agents`, for all of whom the node is.
+    pub fn halt_children<L: Lanes>(&mut self, step: &Step, agents: &L) {
+        if agents.is_empty() || step.children.is_empty() || !self.heeds_halts(step) {
+            return;
+        }
+        self.enter_scope(step, agents);
+        if step.kind.marks_running_children() {
+            return (0..step.children.len()).for_each(|it| self.halt_marked(step, it, agents));
+        }
+        let mut groups = self.by_cursor(step, agents.clone());
+        while let Some(key) = groups.next_key() {
+            let group = groups.pop();
+            if key != usize::from(NOWHERE) {
+                self.halt(step.children[key - 1], &group);
+            }
+        }
+    }
+
+    /// Halts one child for those of `agents` whose mark says that it is running.
+    pub fn halt_marked<L: Lanes>(&mut self, step: &Step, position: usize, agents: &L) {
+        let marks = self.cells(step.marks[position]);
+        let running = (agents.clone()).extract_where(marks, |it| it == mark::RUNNING.into());
+        running.fill(marks, mark::NONE.into());
+        self.halt(step.children[position], &running);
+    }
+
+    /// Halts the child of those of `agents` whose cursor is past `key`.
+    pub fn halt_displaced<L: Lanes>(&mut self, step: &Step, key: u16, agents: &L) {
+        let displaced = self.extract_by_cursor(step, &mut agents.clone(), |at| at > key);
+        self.halt_children(step, &displaced);
+        self.point(step, &displaced, NOWHERE);
+    }
+
+    /// Clears the lasting state of a node that is not running, and of all below it.
+    pub fn reset<L: Lanes>(&mut self, index: u32, agents: &L) {
+        let step = &self.steps[index as usize];
+        if agents.is_empty() {
+            return;
+        }
+        self.enter_scope(step, agents);
+        step.children.iter().for_each(|&child| self.reset(child, agents));
+        for state in step.kind.facts().lasting_state {
+            match state {
+                State::Cursor => self.point(step, agents, NOWHERE),
+                State::Count => agents.fill(self.cells(step.count), 0),
+                State::Timer => agents.fill(self.cells(step.timer), 0),
+                State::Mark => agents.fill(self.cells(step.mark), mark::NONE),
+                State::Marks => step.marks.iter().for_each(|&it| agents.fill(self.cells(it), 0)),
+            }
+        }
+        match step.extra {
+            Extra::Hooks(_) => self.call_late(step, Hook::Reset, agents),
+            Extra::Seed(_) => agents.fill(self.cells(step.timer), 0),
+            _ if step.flags.has(Flag::Sticky) => self.point(step, agents, NOWHERE),
+            _ => {}
+        }
+    }
+
+    /// Brings a scoped subtree's copies of its caller's columns up to date.
+    #[inline]
+    pub fn enter_scope<L: Lanes>(&mut self, step: &Step, agents: &L) {
+        let Extra::Subtree(entrance) = &step.extra else {
+            return;
+        };
+        for shadow in &entrance.shadows {
+            let following =
+                (agents.clone()).extract_where(self.cells(shadow.written), |it| it == 0);
+            let window = &mut self.stage.window;
+            following.with_rows(|rows| (shadow.copy)(window, rows, shadow.original, shadow.own));
+        }
+    }
+
+    /// Calls a hook of a user's node, and moves out the agents for whom it faults.
+    #[inline]
+    pub fn call<L: Lanes>(&mut self, step: &Step, hook: Hook, agents: &mut L) -> L {
+        self.call_hook(step, hook, agents);
+        self.stage.take_faulted(agents, step.site)
+    }
+
+    /// Calls a hook where no outcome is at hand to carry its faults.
+    pub fn call_late<L: Lanes>(&mut self, step: &Step, hook: Hook, agents: &L) {
+        self.call_hook(step, hook, agents);
+        if self.stage.place_faults(step.site) {
+            (self.halts_faulted, self.careful) = (true, true);
+        }
+    }
+
+    #[inline]
+    fn call_hook<L: Lanes>(&mut self, step: &Step, hook: Hook, agents: &L) {
+        if let Extra::Hooks(bound) = &step.extra
+            && !agents.is_empty()
+        {
+            let (stage, scope, state) = (&mut *self.stage, &*bound.scope, bound.state);
+            agents.with_rows(|rows| bound.hooks.call(hook, Call { stage, scope, rows, state }));
+        }
+    }
+}

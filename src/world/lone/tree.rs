@@ -1,0 +1,148 @@
+//! A lone agent that runs one behaviour tree.
+
+use std::any::Any;
+use std::ops::{Deref, DerefMut};
+
+use super::{Instance, InstanceOptions, Tick, or_panic};
+use crate::error::Result;
+use crate::logic::Status;
+use crate::tree::{NodeRef, TreeBuilder, TreeProgram};
+use crate::world::TreeView;
+use crate::world::population::Bound;
+
+/// One agent that runs one behaviour tree. It derefs to its [`Instance`], which has the
+/// blackboard, `halt` and `reset`.
+///
+/// It prints its program, with a `*` before each running node.
+#[derive(Debug)]
+pub struct Tree(Instance);
+
+impl TreeBuilder {
+    /// Compiles the tree and makes a lone agent of it.
+    ///
+    /// # Panics
+    /// On a mistake in the tree, with the message of [`try_build`](Self::try_build).
+    #[track_caller]
+    pub fn build(self) -> Tree {
+        or_panic(self.try_build())
+    }
+
+    /// Compiles the tree and makes a lone agent of it.
+    pub fn try_build(self) -> Result<Tree> {
+        self.compile()?.instance()
+    }
+}
+
+impl TreeProgram {
+    /// A new lone agent that runs this tree.
+    pub fn instance(&self) -> Result<Tree> {
+        self.instance_with(InstanceOptions::default())
+    }
+
+    /// A new lone agent with its own seed, clock, schema or parent board.
+    pub fn instance_with(&self, options: InstanceOptions) -> Result<Tree> {
+        Instance::new(self, options).map(Tree)
+    }
+}
+
+impl Tree {
+    /// Advances time by the clock, and ticks once.
+    ///
+    /// # Panics
+    /// On a fault, like the next three. [`try_tick`](Self::try_tick) gives it as an error.
+    #[track_caller]
+    pub fn tick(&mut self) -> Status {
+        or_panic(self.try_tick(Tick::new()))
+    }
+
+    /// Advances time by `dt` seconds, and ticks once.
+    #[inline]
+    #[track_caller]
+    pub fn tick_by(&mut self, dt: f64) -> Status {
+        or_panic(self.try_tick(dt))
+    }
+
+    /// A [`tick`](Self::tick) whose callbacks can read `context`.
+    #[track_caller]
+    pub fn tick_with<C: Any + Sync>(&mut self, context: &C) -> Status {
+        or_panic(self.try_tick(Tick::new().context(context)))
+    }
+
+    /// A [`tick`](Self::tick) whose callbacks can change `context`.
+    #[track_caller]
+    pub fn tick_with_mut<C: Any>(&mut self, context: &mut C) -> Status {
+        or_panic(self.try_tick(Tick::new().context_mut(context)))
+    }
+
+    /// Ticks once, with a `dt` or a full [`Tick`]. A fault halts the tree and is the error.
+    #[inline]
+    pub fn try_tick<'c>(&mut self, tick: impl Into<Tick<'c>>) -> Result<Status> {
+        self.0.step(tick)?;
+        Ok(self.status().expect("a tick without a fault leaves a status"))
+    }
+
+    /// The result of the last tick. `None` before the first, and after a halt, a reset or a fault.
+    #[inline]
+    pub fn status(&self) -> Option<Status> {
+        let population = &self.world.populations[self.population];
+        match &population.setup.programs[0] {
+            Bound::Tree(plan) => plan.status(&population.table, 0),
+        }
+    }
+
+    /// The tree's structure.
+    pub fn program(&self) -> &TreeProgram {
+        self.view().program()
+    }
+
+    /// The running nodes, parents first.
+    pub fn active_path(&self) -> Vec<NodeRef> {
+        or_panic(self.view().active_path(self.agent))
+    }
+
+    /// The running nodes with no running child.
+    pub fn active_leaves(&self) -> Vec<NodeRef> {
+        or_panic(self.view().active_leaves(self.agent))
+    }
+
+    /// The state that the [`Task`](crate::Task) or [`Composite`](crate::Composite) with this
+    /// stable id or name keeps.
+    pub fn state<S: Any>(&self, node: &str) -> Result<&S> {
+        self.view().state(self.agent, node)
+    }
+
+    /// Why the last run of an async leaf ended. `None` while it runs, and before it has.
+    #[cfg(feature = "async")]
+    pub fn async_end(&self, node: &str) -> Result<Option<crate::AsyncEnd>> {
+        self.view().async_end(self.agent, node)
+    }
+
+    fn view(&self) -> TreeView<'_> {
+        or_panic(self.world.tree(self.programs()[0]))
+    }
+}
+
+impl Deref for Tree {
+    type Target = Instance;
+
+    fn deref(&self) -> &Instance {
+        &self.0
+    }
+}
+
+impl DerefMut for Tree {
+    fn deref_mut(&mut self) -> &mut Instance {
+        &mut self.0
+    }
+}
+
+impl std::fmt::Display for Tree {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let mut running = self.active_path().into_iter().peekable();
+        for (index, line) in self.program().to_string().lines().enumerate() {
+            let mark = running.next_if(|node| node.index() == index).map_or(' ', |_| '*');
+            writeln!(f, "{mark} {line}")?;
+        }
+        Ok(())
+    }
+}

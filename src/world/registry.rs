@@ -1,0 +1,128 @@
+//! Agent ids: which population and row each one stands for.
+//!
+//! Slots are reused last freed first, so the same calls give the same ids in every run.
+
+use super::PopulationId;
+use crate::blackboard::AgentId;
+use crate::error::{Error, ErrorKind, Result};
+
+/// The most agents alive in one world.
+const MAX_AGENTS: usize = u32::MAX as usize - 1;
+
+#[derive(Clone, Copy)]
+struct Slot {
+    /// Odd while an agent holds the slot.
+    generation: u32,
+    /// The agent's row, or the next free slot.
+    row: u32,
+}
+
+#[derive(Default)]
+pub(super) struct Registry {
+    slots: Vec<Slot>,
+    /// By slot: the number of the agent's population. Kept apart, since it would pad a slot.
+    owners: Vec<u16>,
+    populations: Vec<PopulationId>,
+    first_free: u32,
+    free: usize,
+}
+
+impl Registry {
+    /// The number that the next population gets.
+    pub fn next_population(&self) -> Result<u16> {
+        u16::try_from(self.populations.len()).map_err(|_| {
+            Error::new(
+                ErrorKind::Limit,
+                format!("a world has at most {} populations", 1 << u16::BITS),
+            )
+        })
+    }
+
+    pub fn add_population(&mut self, id: PopulationId) {
+        self.populations.push(id);
+    }
+
+    /// Makes sure that `count` calls of [`issue`](Self::issue) will succeed.
+    pub fn reserve(&mut self, count: usize) -> Option<()> {
+        let new = count.saturating_sub(self.free);
+        (new <= MAX_AGENTS - self.slots.len()).then_some(())?;
+        self.slots.try_reserve(new).ok()?;
+        self.owners.try_reserve(new).ok()
+    }
+
+    #[inline]
+    pub fn issue(&mut self, population: u16, row: usize) -> AgentId {
+        let row = row as u32;
+        if self.free == 0 {
+            self.slots.push(Slot { generation: 1, row });
+            self.owners.push(population);
+            return AgentId::new(self.slots.len() as u32 - 1, 1);
+        }
+        let index = self.first_free;
+        let slot = &mut self.slots[index as usize];
+        (self.first_free, self.free) = (slot.row, self.free - 1);
+        *slot = Slot { generation: slot.generation + 1, row };
+        self.owners[index as usize] = population;
+        AgentId::new(index, slot.generation)
+    }
+
+    /// Makes a live id stale. A slot whose generations have run out is never used again.
+    #[inline]
+    pub fn release(&mut self, id: AgentId) {
+        let slot = &mut self.slots[id.slot() as usize];
+        slot.generation = slot.generation.wrapping_add(1);
+        if slot.generation != 0 {
+            slot.row = std::mem::replace(&mut self.first_free, id.slot());
+            self.free += 1;
+        }
+    }
+
+    #[inline]
+    pub fn moved(&mut self, id: AgentId, row: u32) {
+        self.slots[id.slot() as usize].row = row;
+    }
+
+    /// The number of the agent's population, and its row.
+    #[inline]
+    pub fn place(&self, id: AgentId) -> Result<(u16, u32)> {
+        let index = id.slot() as usize;
+        match self.is_live(id) {
+            true => Ok((self.owners[index], self.slots[index].row)),
+            false => Err(stale(id)),
+        }
+    }
+
+    #[inline]
+    pub fn is_live(&self, id: AgentId) -> bool {
+        let slot = self.slots.get(id.slot() as usize);
+        slot.is_some_and(|slot| slot.generation == id.generation() && slot.generation % 2 == 1)
+    }
+
+    #[inline]
+    pub fn locate(&self, id: AgentId) -> Result<(PopulationId, usize)> {
+        let (population, row) = self.place(id)?;
+        Ok((self.populations[usize::from(population)], row as usize))
+    }
+}
+
+#[cold]
+fn stale(id: AgentId) -> Error {
+    let message = format!("agent {id} is not alive: it was despawned, or is not of this world");
+    Error::new(ErrorKind::StaleId, message)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_slot_is_retired_when_its_generations_run_out() {
+        let mut registry = Registry::default();
+        let first = registry.issue(0, 0);
+        registry.slots[0].generation = u32::MAX;
+        registry.release(AgentId::new(0, u32::MAX));
+        assert_eq!(registry.issue(0, 0).slot(), 1);
+        assert!(registry.place(first).is_err());
+        assert!(registry.place(AgentId::default()).is_err());
+    }
+}

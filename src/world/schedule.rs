@@ -1,0 +1,238 @@
+//! Cuts populations into blocks and hands them to threads.
+
+use std::time::Instant;
+
+use fearless_simd::Level;
+
+use super::population::{Command, Population, Setup};
+use super::report::{Fault, Report, Source, TraceEvent};
+use crate::blackboard::{Globals, PAGE_ROWS, Window};
+use crate::lanes::{Crowd, Lanes, Lone};
+use crate::stage::time::Time;
+use crate::stage::{Context, Env, Needs, Scratch, Stage, Workers};
+
+/// A block has about this many agents per node, so that each visit of a node has enough to do.
+const ROWS_PER_NODE: usize = 64;
+/// Smaller blocks pay too much per node; larger ones no longer fit the second cache.
+const BLOCK_ROWS: (usize, usize) = (4096, 32_768);
+/// A tick with less work than this, in seconds, is over before a sleeping thread could help.
+const WORTH_SHARING: f64 = 100e-6;
+
+/// What all populations see during one call.
+#[derive(Clone, Copy)]
+pub(super) struct Moment<'a> {
+    pub time: Time,
+    pub globals: &'a Globals,
+    pub context: Context<'a>,
+}
+
+/// One thread's memory, and what it found. Aligned so that two threads share no cache line.
+#[repr(align(128))]
+struct Desk {
+    scratch: Scratch,
+    report: Report,
+}
+
+pub(super) struct Scheduler {
+    workers: Workers,
+    /// Zero if chosen by population.
+    block_size: usize,
+    level: Level,
+    desks: Vec<Desk>,
+    /// The rows and needs that every desk has room for.
+    room: (usize, Needs),
+    pub report: Report,
+}
+
+impl Scheduler {
+    pub fn new(threads: usize, block_size: usize, level: Level) -> Self {
+        Self {
+            workers: Workers::new(threads),
+            block_size,
+            level,
+            desks: Vec::new(),
+            room: Default::default(),
+            report: Report::default(),
+        }
+    }
+
+    pub fn level(&self) -> Level {
+        self.level
+    }
+
+    #[inline]
+    pub fn tick(&mut self, population: &mut Population, moment: Moment<'_>) {
+        match population.table.len() {
+            0 => {}
+            1 => self.on_row(population, 0, moment, |setup, stage, report| {
+                apply(setup, Command::Tick, stage, Lone::AGENT, report);
+            }),
+            _ => self.tick_crowd(population, moment),
+        }
+    }
+
+    /// Lends a stage on which the agent in `row` is row zero.
+    #[inline]
+    pub fn on_row<R>(
+        &mut self,
+        population: &mut Population,
+        row: usize,
+        moment: Moment<'_>,
+        call: impl FnOnce(&Setup, &mut Stage<'_>, &mut Report) -> R,
+    ) -> R {
+        let setup = &population.setup;
+        self.make_room(1, PAGE_ROWS, setup.needs);
+        let env = moment.env(setup, &self.desks[0].scratch, &self.workers);
+        let window = population.table.row_window(row);
+        call(setup, &mut Stage { window, env }, &mut self.report)
+    }
+
+    fn tick_crowd(&mut self, population: &mut Population, moment: Moment<'_>) {
+        let shared = match moment.context {
+            Context::Shared(context) if self.workers.count() > 1 => Some(context),
+            _ => None,
+        };
+        // The smaller of two, so that one interrupted tick wakes nobody.
+        let [last, before] = population.recent_work;
+        let worthwhile = self.block_size > 0 || last.min(before) > WORTH_SHARING;
+        let wanted = if shared.is_some() && worthwhile { self.workers.count() } else { 1 };
+        let size = self.block_rows(population, wanted);
+        let threads = wanted.min(population.table.len().div_ceil(size));
+        self.make_room(threads, size, population.setup.needs);
+
+        let started = (shared.is_some() && population.table.len() > PAGE_ROWS).then(Instant::now);
+        let (setup, blocks, workers) =
+            (&population.setup, population.table.blocks(size), &self.workers);
+        let (time, globals) = (moment.time, moment.globals);
+        let work = |desk: &mut Desk, context: Context<'_>| {
+            let env = Moment { time, globals, context }.env(setup, &desk.scratch, workers);
+            while let Some(window) = blocks.claim() {
+                let agents = Crowd::whole_block(&desk.scratch.pool, window.len());
+                apply(setup, Command::Tick, &mut Stage { window, env }, agents, &mut desk.report);
+            }
+        };
+        let desks = &mut self.desks[..threads];
+        match shared.filter(|_| threads > 1) {
+            Some(context) => workers.each(&mut *desks, |desk| work(desk, Context::Shared(context))),
+            None => work(&mut desks[0], moment.context),
+        }
+        desks.iter_mut().for_each(|desk| self.report.append(&mut desk.report));
+        if let Some(started) = started {
+            population.recent_work = [started.elapsed().as_secs_f64() * threads as f64, last];
+        }
+    }
+
+    /// Halts or resets the agents in the ascending, distinct `rows`, on this thread.
+    pub fn command(
+        &mut self,
+        population: &mut Population,
+        command: Command,
+        mut rows: &[u32],
+        moment: Moment<'_>,
+    ) {
+        let size = self.block_rows(population, 1);
+        self.make_room(1, size, population.setup.needs);
+        let (setup, blocks) = (&population.setup, population.table.blocks(size));
+        let env = moment.env(setup, &self.desks[0].scratch, &self.workers);
+        while let Some(window) = blocks.claim().filter(|_| !rows.is_empty()) {
+            let here;
+            (here, rows) =
+                rows.split_at(rows.partition_point(|&row| (row as usize) < window.start() + size));
+            if !here.is_empty() {
+                let agents = part_of(&window, here, env.scratch);
+                apply(setup, command, &mut Stage { window, env }, agents, &mut self.report);
+            }
+        }
+    }
+
+    /// A block size that suits the programs, and gives each of `threads` as many blocks.
+    fn block_rows(&self, population: &Population, threads: usize) -> usize {
+        let len = population.table.len().max(1);
+        if self.block_size > 0 {
+            return self.block_size.min(len.next_multiple_of(PAGE_ROWS));
+        }
+        let nodes = population.setup.sites.count();
+        let ideal = (nodes * ROWS_PER_NODE).clamp(BLOCK_ROWS.0, BLOCK_ROWS.1);
+        let blocks = len.div_ceil(ideal).next_multiple_of(threads);
+        len.div_ceil(blocks).next_multiple_of(PAGE_ROWS)
+    }
+
+    #[inline]
+    fn make_room(&mut self, desks: usize, rows: usize, needs: Needs) {
+        if desks > self.desks.len() || rows > self.room.0 || !self.room.1.covers(&needs) {
+            self.enlarge(desks, rows, needs);
+        }
+    }
+
+    #[cold]
+    fn enlarge(&mut self, desks: usize, rows: usize, needs: Needs) {
+        let desks = desks.max(self.desks.len());
+        if rows > self.room.0 || !self.room.1.covers(&needs) {
+            // Doubling keeps a growing population from rebuilding these on every tick.
+            self.room.0 = self.room.0.max(rows.next_power_of_two());
+            self.room.1.include(needs);
+            self.desks.clear();
+        }
+        self.desks.resize_with(desks, || Desk {
+            scratch: Scratch::new(self.level, self.room.0, self.room.1),
+            report: Report::default(),
+        });
+    }
+}
+
+fn part_of<'p>(window: &Window<'_>, rows: &[u32], scratch: &'p Scratch) -> Crowd<'p> {
+    let within = rows.iter().map(|&row| row - window.start() as u32);
+    Crowd::part_of_block(&scratch.pool, window.len(), within)
+}
+
+impl<'a> Moment<'a> {
+    #[inline]
+    fn env(self, setup: &Setup, scratch: &'a Scratch, workers: &'a Workers) -> Env<'a> {
+        Env {
+            now: self.time.now,
+            dt: self.time.dt,
+            identity: setup.identity,
+            globals: self.globals,
+            context: self.context,
+            traced: setup.traced,
+            scratch,
+            workers,
+        }
+    }
+}
+
+/// Applies a command to one block, program by program, and collects what each leaves.
+#[inline]
+fn apply<L: Lanes>(
+    setup: &Setup,
+    command: Command,
+    stage: &mut Stage<'_>,
+    agents: L,
+    report: &mut Report,
+) {
+    for program in &setup.programs {
+        program.apply(command, stage, agents.clone());
+        if stage.env.scratch.has_findings() {
+            collect(setup, stage, report);
+        }
+    }
+}
+
+#[cold]
+fn collect(setup: &Setup, stage: &Stage<'_>, report: &mut Report) {
+    let source = |row: usize, site| Source {
+        agent: stage.window.cells(setup.identity.id)[row].get(),
+        site: setup.sites.get(site),
+        order: (setup.number, stage.window.cells(setup.identity.spawn_number)[row].get()),
+    };
+    let scratch = stage.env.scratch;
+    report.trace.extend(scratch.noted.borrow_mut().drain(..).map(|noted| TraceEvent {
+        source: source(noted.row, noted.site),
+        tick: 0,
+        step: noted.step,
+    }));
+    scratch.finish(stage.window.len(), |raised| {
+        let source = source(raised.row, raised.site.expect("every fault is placed"));
+        report.faults.push(Fault { source, cause: raised.cause });
+    });
+}

@@ -1,0 +1,148 @@
+//! Making agents.
+
+use std::ops::Range;
+
+use super::population::Population;
+use super::{PopulationId, World};
+use crate::blackboard::{AgentId, Key};
+use crate::error::{Error, ErrorKind, Result};
+use crate::stage::random;
+
+/// First values for one column.
+trait Fill {
+    fn check(&self, population: &Population, count: usize) -> Result<()>;
+    fn write(&self, population: &mut Population, rows: Range<usize>) -> Result<()>;
+}
+
+enum Values<'a, T> {
+    All(T),
+    Each(&'a [T]),
+}
+
+impl<T: Clone + 'static> Fill for (Key<T>, Values<'_, T>) {
+    fn check(&self, population: &Population, count: usize) -> Result<()> {
+        population.column(self.0)?;
+        match self.1 {
+            Values::Each(values) => {
+                let name = population.setup.scope.schema.name_of(self.0);
+                check_length(&format!("column `{name}`"), values.len(), count)
+            }
+            Values::All(_) => Ok(()),
+        }
+    }
+
+    fn write(&self, population: &mut Population, rows: Range<usize>) -> Result<()> {
+        let column = population.table.slice_mut(population.column(self.0)?, rows);
+        match &self.1 {
+            Values::All(value) => column.fill(value.clone()),
+            Values::Each(values) => column.clone_from_slice(values),
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn check_length(place: &str, given: usize, agents: usize) -> Result<()> {
+    if given == agents {
+        return Ok(());
+    }
+    let message = format!("{given} values were given for {agents} agents");
+    Err(Error::new(ErrorKind::WrongLength, message).at(place))
+}
+
+/// A batch of agents to spawn. Columns that it does not set start at their default.
+///
+/// A plain count converts to one.
+#[must_use]
+pub struct Spawn<'a> {
+    count: usize,
+    fills: Vec<Box<dyn Fill + 'a>>,
+    numbers: Numbering<'a>,
+}
+
+enum Numbering<'a> {
+    Next,
+    From(u64),
+    Each(&'a [u64]),
+}
+
+impl<'a> Spawn<'a> {
+    /// A batch of `count` agents.
+    pub fn new(count: usize) -> Self {
+        Self { count, fills: Vec::new(), numbers: Numbering::Next }
+    }
+
+    /// Gives all of them the same value.
+    pub fn all<T: Clone + 'static>(mut self, key: Key<T>, value: T) -> Self {
+        self.fills.push(Box::new((key, Values::All(value))));
+        self
+    }
+
+    /// Gives each of them its own value.
+    pub fn each<T: Clone + 'static>(mut self, key: Key<T>, values: &'a [T]) -> Self {
+        self.fills.push(Box::new((key, Values::Each(values))));
+        self
+    }
+
+    /// Counts their spawn numbers up from `first`, not on from the world's highest so far.
+    /// Agents with the same seed and spawn number make the same random draws.
+    pub fn numbered_from(mut self, first: u64) -> Self {
+        self.numbers = Numbering::From(first);
+        self
+    }
+
+    /// Gives each of them its own spawn number.
+    pub fn numbered(mut self, numbers: &'a [u64]) -> Self {
+        self.numbers = Numbering::Each(numbers);
+        self
+    }
+}
+
+impl From<usize> for Spawn<'_> {
+    fn from(count: usize) -> Self {
+        Self::new(count)
+    }
+}
+
+impl World {
+    /// Adds agents at the end of a population's columns, and gives their ids.
+    pub fn spawn<'a>(
+        &mut self,
+        population: PopulationId,
+        batch: impl Into<Spawn<'a>>,
+    ) -> Result<Vec<AgentId>> {
+        let Spawn { count, fills, numbers } = batch.into();
+        let population = self.populations.get_mut(population).ok_or_else(super::no_population)?;
+        fills.iter().try_for_each(|fill| fill.check(population, count))?;
+        if let Numbering::Each(numbers) = numbers {
+            check_length("spawn numbers", numbers.len(), count)?;
+        }
+        let (table, setup, mut ids) = (&mut population.table, &population.setup, Vec::new());
+        let first_row = table.len();
+        (self.registry.reserve(count))
+            .and_then(|()| ids.try_reserve_exact(count).ok())
+            .and_then(|()| table.grow(count))
+            .ok_or_else(|| {
+                Error::new(ErrorKind::Limit, format!("there is no room for {count} more agents"))
+            })?;
+
+        let rows = first_row..table.len();
+        ids.extend(rows.clone().map(|row| self.registry.issue(setup.number, row)));
+        table.slice_mut(setup.identity.id, rows.clone()).copy_from_slice(&ids);
+        let number_of = |index: usize| match numbers {
+            Numbering::Next => self.next_spawn_number.wrapping_add(index as u64),
+            Numbering::From(first) => first.wrapping_add(index as u64),
+            Numbering::Each(numbers) => numbers[index],
+        };
+        let stored = table.slice_mut(setup.identity.spawn_number, rows.clone());
+        (stored.iter_mut().enumerate()).for_each(|(index, number)| *number = number_of(index));
+        let next = stored.iter().max().map_or(0, |highest| highest.saturating_add(1));
+        for (index, stream) in
+            table.slice_mut(setup.identity.stream, rows.clone()).iter_mut().enumerate()
+        {
+            *stream = random::stream(self.seed, number_of(index));
+        }
+        self.next_spawn_number = self.next_spawn_number.max(next);
+        fills.iter().try_for_each(|fill| fill.write(population, rows.clone()))?;
+        Ok(ids)
+    }
+}
