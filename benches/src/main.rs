@@ -4,6 +4,7 @@
 
 mod measure;
 mod memory;
+mod ours;
 mod peers;
 mod subject;
 mod workload;
@@ -30,11 +31,7 @@ fn main() -> ExitCode {
             all_correct &= report(workload, agents);
         }
     }
-    if all_correct {
-        ExitCode::SUCCESS
-    } else {
-        ExitCode::FAILURE
-    }
+    if all_correct { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
 /// Naming no workload, or no size, selects them all.
@@ -67,10 +64,21 @@ fn parse_filters(
 fn report(workload: Workload, agents: usize) -> bool {
     let rounds = match agents {
         ..=1_000 => 15,
-        1_001..=100_000 => 7,
+        1_001..=100_000 => {
+            if std::env::var("ONLY").is_ok() {
+                3
+            } else {
+                7
+            }
+        }
         _ => 3,
     };
-    let lineup = peers::lineup(workload, agents, rounds);
+    let mut lineup = peers::lineup(workload, agents, rounds);
+    let known = workload.known_checksum(agents);
+    lineup.extend(ours::lineup(workload, agents, rounds).into_iter().map(|it| (it, known)));
+    if let Ok(only) = std::env::var("ONLY") {
+        lineup.retain(|(it, _)| only.split('|').any(|name| name == it.name));
+    }
     let results = measure::compare(lineup.iter().map(|(contender, _)| contender), agents);
     let mut all_correct = true;
     for ((contender, expected), result) in lineup.iter().zip(results) {

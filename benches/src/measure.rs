@@ -34,11 +34,7 @@ impl Contender {
         let name = name.into();
         assert!(rounds > 0, "`{name}` needs at least one round");
         let build = Box::new(move |agents| Box::new(build(agents)) as Box<dyn Subject>);
-        Self {
-            name,
-            rounds,
-            build,
-        }
+        Self { name, rounds, build }
     }
 
     /// Heap bytes per agent, the 40 of its fields included. Uses a subject that is never timed.

@@ -136,7 +136,6 @@ pub fn apply_distance(distance: f32, enemy: &mut f32, health: &mut f32) {
 }
 
 /// The sense step for a subject that stores columns.
-#[cfg_attr(not(test), expect(dead_code, reason = "every peer stores structs"))]
 pub fn sense_columns(frame: u32, enemy: &mut [f32], health: &mut [f32]) {
     for (agent, (enemy, health)) in enemy.iter_mut().zip(health).enumerate() {
         apply_distance(enemy_distance(agent, frame), enemy, health);

@@ -4,11 +4,9 @@
 //! columns are gathered into registers first and scattered back after. The steps are the same.
 
 use super::frame::{Frame, Mask, Step};
-use crate::blackboard::{CHUNK_ROWS, PAGE_ROWS};
-use crate::lanes::{Lanes, Layout};
+use crate::blackboard::PAGE_ROWS;
+use crate::lanes::{Lanes, Layout, fill_first};
 use crate::stage::{STRIP_ROWS, Stage};
-
-const CHUNKS_PER_WORD: usize = PAGE_ROWS / CHUNK_ROWS;
 
 pub(crate) struct Code {
     /// The gathers, the steps that every strip takes, then the scatters.
@@ -42,25 +40,20 @@ impl Code {
             registers: &mut scratch.registers.borrow_mut(),
             rows: None,
             first: 0,
-            chunks: 0,
+            words: 0,
         };
         match layout {
             Layout::Mask(words) => {
                 for words in words.chunks(STRIP_ROWS / PAGE_ROWS) {
-                    frame.chunks = words.len() * CHUNKS_PER_WORD;
-                    let live = frame.mask(Mask::LIVE).as_chunks_mut::<CHUNKS_PER_WORD>().0;
-                    for (live, word) in live.iter_mut().zip(words) {
-                        *live = std::array::from_fn(|part| (word >> (part * CHUNK_ROWS)) as u16);
-                    }
+                    frame.words = words.len();
+                    frame.mask(Mask::LIVE).copy_from_slice(words);
                     self.run_strip(&mut frame, self.body.clone());
                 }
             }
             Layout::List(rows) => {
                 for rows in rows.chunks(STRIP_ROWS) {
-                    (frame.rows, frame.chunks) = (Some(rows), rows.len().div_ceil(CHUNK_ROWS));
-                    for (chunk, live) in frame.mask(Mask::LIVE).iter_mut().enumerate() {
-                        *live = u16::MAX >> ((chunk + 1) * CHUNK_ROWS).saturating_sub(rows.len());
-                    }
+                    (frame.rows, frame.words) = (Some(rows), rows.len().div_ceil(PAGE_ROWS));
+                    fill_first(frame.mask(Mask::LIVE), rows.len());
                     self.run_strip(&mut frame, 0..self.steps.len());
                 }
             }
@@ -82,17 +75,12 @@ impl Code {
 
         if let Some(passed) = self.passed {
             let registers = &mut *frame.registers;
-            let parts = &registers.masks[passed.0 as usize * registers.stride..];
-            let parts = parts.as_chunks::<CHUNKS_PER_WORD>().0;
-            let words = &mut registers.passed[frame.first / PAGE_ROWS..];
-            let words = &mut words[..frame.chunks.div_ceil(CHUNKS_PER_WORD)];
-            for (word, parts) in words.iter_mut().zip(parts) {
-                *word = (parts.iter().rev())
-                    .fold(0, |word, &part| word << CHUNK_ROWS | u64::from(part));
+            let passed = &registers.masks[passed.0 as usize * registers.stride..][..frame.words];
+            match (&mut registers.passed[frame.first / PAGE_ROWS..][..frame.words], passed) {
+                // Short lists are common, and a call to copy one word would dominate.
+                ([to], [from]) => *to = *from,
+                (to, from) => to.copy_from_slice(from),
             }
-            // Chunks past the strip's end hold bits of an earlier strip.
-            let spare = words.len() * CHUNKS_PER_WORD - frame.chunks;
-            words[words.len() - 1] &= u64::MAX >> (spare * CHUNK_ROWS);
         }
         frame.first += STRIP_ROWS;
     }

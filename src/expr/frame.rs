@@ -5,9 +5,14 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::number::Number;
-use crate::blackboard::{CHUNK_ROWS, Chunk, Col, Value, Window};
+use crate::blackboard::{CHUNK_ROWS, Chunk, Col, PAGE_ROWS, Value, Window};
 use crate::error::Error;
 use crate::stage::{Registers, Stage};
+
+/// The chunks under one word of a mask.
+pub(super) const PARTS: usize = PAGE_ROWS / CHUNK_ROWS;
+
+type Word<T> = [Cell<Chunk<T>>; PARTS];
 
 /// One lowered operation.
 pub(super) type Step = Box<dyn Fn(&mut Frame<'_, '_>) + Send + Sync>;
@@ -63,33 +68,33 @@ pub(super) struct Frame<'a, 't> {
     /// The row of each lane, or `None` in a dense strip, whose rows count up from `first`.
     pub rows: Option<&'a [u32]>,
     pub first: usize,
-    pub chunks: usize,
+    pub words: usize,
 }
 
 /// A frame's registers of one type, and its masks, as cells that may alias each other.
 pub(super) struct Cells<'f, T> {
-    bank: &'f [Cell<Chunk<T>>],
-    masks: &'f [Cell<u16>],
+    bank: &'f [Word<T>],
+    masks: &'f [Cell<u64>],
     window: Option<&'f Window<'f>>,
-    first_chunk: usize,
+    first_word: usize,
     stride: usize,
-    pub chunks: usize,
+    pub words: usize,
 }
 
 impl<'f, T: Number> Cells<'f, T> {
     #[inline(always)]
-    pub fn lanes(&self, lanes: Lanes<T>) -> &'f [Cell<Chunk<T>>] {
+    pub fn lanes(&self, lanes: Lanes<T>) -> &'f [Word<T>] {
         match self.window {
             Some(window) if lanes.column.is_used() => {
-                &window.chunks(lanes.column)[self.first_chunk..][..self.chunks]
+                &window.chunks(lanes.column).as_chunks().0[self.first_word..][..self.words]
             }
-            _ => &self.bank[lanes.register as usize * self.stride..][..self.chunks],
+            _ => &self.bank[lanes.register as usize * self.stride..][..self.words],
         }
     }
 
     #[inline(always)]
-    pub fn mask(&self, mask: Mask) -> &'f [Cell<u16>] {
-        &self.masks[mask.0 as usize * self.stride..][..self.chunks]
+    pub fn mask(&self, mask: Mask) -> &'f [Cell<u64>] {
+        &self.masks[mask.0 as usize * self.stride..][..self.words]
     }
 }
 
@@ -99,35 +104,35 @@ impl Frame<'_, '_> {
         let stride = self.registers.stride;
         let (bank, masks) = T::bank(self.registers);
         Cells {
-            bank: Cell::from_mut(bank).as_slice_of_cells(),
+            bank: Cell::from_mut(bank).as_slice_of_cells().as_chunks().0,
             masks: Cell::from_mut(masks).as_slice_of_cells(),
             window: self.rows.is_none().then_some(&self.stage.window),
-            first_chunk: self.first / CHUNK_ROWS,
+            first_word: self.first / PAGE_ROWS,
             stride,
-            chunks: self.chunks,
+            words: self.words,
         }
     }
 
     #[inline(always)]
-    pub fn mask(&mut self, mask: Mask) -> &mut [u16] {
+    pub fn mask(&mut self, mask: Mask) -> &mut [u64] {
         let start = mask.0 as usize * self.registers.stride;
-        &mut self.registers.masks[start..][..self.chunks]
+        &mut self.registers.masks[start..][..self.words]
     }
 
     /// The register itself, whether or not it stands for a column.
     #[inline(always)]
     pub fn register<T: Number>(registers: &mut Registers, lanes: Lanes<T>) -> &mut [Chunk<T>] {
-        let start = lanes.register as usize * registers.stride;
+        let start = lanes.register as usize * registers.stride * PARTS;
         &mut T::bank(registers).0[start..]
     }
 
     /// Calls `visit` with the lane and the row of each agent in `mask`.
     #[inline(always)]
     pub fn each(&mut self, mask: Mask, mut visit: impl FnMut(&mut Self, usize, usize)) {
-        for chunk in 0..self.chunks {
-            let mut bits = self.mask(mask)[chunk];
+        for word in 0..self.words {
+            let mut bits = self.mask(mask)[word];
             while bits != 0 {
-                let lane = chunk * CHUNK_ROWS + bits.trailing_zeros() as usize;
+                let lane = word * PAGE_ROWS + bits.trailing_zeros() as usize;
                 bits &= bits - 1;
                 let row = (self.rows).map_or(self.first + lane, |rows| rows[lane] as usize);
                 visit(self, lane, row);
@@ -154,8 +159,7 @@ impl Frame<'_, '_> {
 
     #[inline]
     pub fn value(&mut self, register: u32, lane: usize) -> &mut Value {
-        let chunk = register as usize * self.registers.stride + lane / CHUNK_ROWS;
-        &mut self.registers.values[chunk][lane % CHUNK_ROWS]
+        &mut self.registers.values[register as usize * self.registers.stride * PAGE_ROWS + lane]
     }
 
     #[inline]
@@ -170,7 +174,7 @@ impl Frame<'_, '_> {
     #[cold]
     pub fn fault(&mut self, lane: usize, row: usize, error: Error, site: &Site) {
         let masks = self.registers.masks.chunks_exact_mut(self.registers.stride);
-        masks.for_each(|mask| mask[lane / CHUNK_ROWS] &= !(1 << (lane % CHUNK_ROWS)));
+        masks.for_each(|mask| mask[lane / PAGE_ROWS] &= !(1 << (lane % PAGE_ROWS)));
         let error = error.caret(&site.source, site.span.clone());
         self.stage.env.raise(row, Arc::new(error));
     }

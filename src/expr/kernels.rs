@@ -7,7 +7,7 @@ use bytemuck::{Pod, cast};
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, i32x16, i64x8, mask32x16, mask64x8};
 
-use super::frame::{Frame, Lanes, Mask, Source, Step};
+use super::frame::{Frame, Lanes, Mask, PARTS, Source, Step};
 use super::number::Number;
 use crate::blackboard::{CHUNK_ROWS, Chunk};
 
@@ -22,14 +22,28 @@ macro_rules! vectorized {
 
 type Values<T> = [T; CHUNK_ROWS];
 
-/// `new` in the lanes of `bits`, and `old` elsewhere.
+/// `new` in the lanes whose bit is set in chunk `part` of `word`, and `old` elsewhere.
 #[inline(always)]
-fn blend<S: Simd, T: Pod>(simd: S, bits: u16, new: Values<T>, old: Values<T>) -> Values<T> {
+fn blend<S: Simd, T: Pod>(
+    simd: S,
+    word: u64,
+    part: usize,
+    new: Values<T>,
+    old: Values<T>,
+) -> Values<T> {
+    let bits = (word >> (part * CHUNK_ROWS)) as u16;
     if size_of::<T>() == 4 {
         let new = i32x16::load_array(simd, cast(new));
         let old = i32x16::load_array(simd, cast(old));
-        let chosen = mask32x16::from_bitmask(simd, bits.into()).select(new, old);
-        return cast(chosen.to_array());
+        // AVX2 blends by sign, and one shift per lane puts the bit there.
+        let chosen = if S::f32s::LEN == 8 {
+            let half = (word >> (part / 2 * 32)) as i32;
+            let shifted = from_fn(|lane| half << (31 - part % 2 * CHUNK_ROWS - lane));
+            i32x16::load_array(simd, shifted).simd_lt(0)
+        } else {
+            mask32x16::from_bitmask(simd, bits.into())
+        };
+        return cast(chosen.select(new, old).to_array());
     }
     let (new, mut old): ([[i64; 8]; 2], [[i64; 8]; 2]) = (cast(new), cast(old));
     for (half, bits) in bits.to_le_bytes().into_iter().enumerate() {
@@ -52,21 +66,21 @@ fn pack<S: Simd, T>(simd: S, test: impl Fn(usize) -> bool) -> u16 {
     (low.simd_lt(0).to_bitmask() | high.simd_lt(0).to_bitmask() << 8) as u16
 }
 
-/// Runs `$body` for each chunk `$i`, with `$b` as that chunk of the source. The loop is written
-/// out for each kind of source, which keeps a constant in a CPU register.
-macro_rules! for_chunks {
+/// Runs `$body` for each word `$i`, with `$b(part)` as a chunk of the source there. The loop is
+/// written out for each kind of source, which keeps a constant in a CPU register.
+macro_rules! for_words {
     ($cells:ident, $source:expr, |$i:ident, $b:ident| $body:expr) => {
         match $source {
             Source::Const(value) => {
-                let $b = [value; CHUNK_ROWS];
-                for $i in 0..$cells.chunks {
+                let $b = |_: usize| [value; CHUNK_ROWS];
+                for $i in 0..$cells.words {
                     $body
                 }
             }
             Source::Lanes(lanes) => {
                 let lanes = $cells.lanes(lanes);
-                for $i in 0..$cells.chunks {
-                    let $b = lanes[$i].get().0;
+                for $i in 0..$cells.words {
+                    let $b = |part: usize| lanes[$i][part].get().0;
                     $body
                 }
             }
@@ -93,19 +107,22 @@ pub(super) fn binary<T: Number>(
         return vectorized!(level, |simd, frame| {
             let cells = frame.cells::<T>();
             let (to, a) = (cells.lanes(target.lanes), cells.lanes(a));
-            for_chunks!(cells, b, |i, b| {
-                let a = a[i].get().0;
-                to[i].set(Chunk(from_fn(|lane| op(a[lane], b[lane]))));
+            for_words!(cells, b, |i, b| for part in 0..PARTS {
+                let (a, b) = (a[i][part].get().0, b(part));
+                to[i][part].set(Chunk(from_fn(|lane| op(a[lane], b[lane]))));
             });
         });
     };
     vectorized!(level, |simd, frame| {
         let cells = frame.cells::<T>();
         let (to, a, only) = (cells.lanes(target.lanes), cells.lanes(a), cells.mask(only));
-        for_chunks!(cells, b, |i, b| {
-            let a = a[i].get().0;
-            let new = from_fn(|lane| op(a[lane], b[lane]));
-            to[i].set(Chunk(blend(simd, only[i].get(), new, to[i].get().0)));
+        for_words!(cells, b, |i, b| {
+            let only = only[i].get();
+            for part in 0..PARTS {
+                let (a, b, to) = (a[i][part].get().0, b(part), &to[i][part]);
+                let new = from_fn(|lane| op(a[lane], b[lane]));
+                to.set(Chunk(blend(simd, only, part, new, to.get().0)));
+            }
         });
     })
 }
@@ -118,8 +135,14 @@ pub(super) fn unary<A: Number, T: Number>(
     op: impl Fn(A) -> T + Copy + Send + Sync + 'static,
 ) -> Step {
     vectorized!(level, |simd, frame| {
-        for i in 0..frame.chunks {
-            let values = frame.cells::<A>().lanes(from)[i].get().0;
+        let first = frame.first / CHUNK_ROWS;
+        let column = frame.rows.is_none() && from.column.is_used();
+        let column = column.then(|| &frame.stage.window.chunks(from.column)[first..]);
+        for i in 0..frame.words * PARTS {
+            let values = match column {
+                Some(chunks) => chunks[i].get().0,
+                None => Frame::register(frame.registers, from)[i].0,
+            };
             Frame::register(frame.registers, to)[i] = Chunk(from_fn(|lane| op(values[lane])));
         }
     })
@@ -143,9 +166,13 @@ pub(super) fn split<T: Number>(
         let cells = frame.cells::<T>();
         let (a, within) = (cells.lanes(a), cells.mask(within));
         let (yes, no) = (cells.mask(into.yes), cells.mask(into.no));
-        for_chunks!(cells, b, |i, b| {
-            let a = a[i].get().0;
-            let passed = pack::<_, T>(simd, |lane| test(a[lane], b[lane]));
+        for_words!(cells, b, |i, b| {
+            let mut passed = 0;
+            for part in 0..PARTS {
+                let (a, b) = (a[i][part].get().0, b(part));
+                let bits = pack::<_, T>(simd, |lane| test(a[lane], b[lane]));
+                passed |= u64::from(bits) << (part * CHUNK_ROWS);
+            }
             let within = within[i].get();
             yes[i].set(within & passed);
             no[i].set(within & !passed);
@@ -162,7 +189,7 @@ pub(super) fn load<C: Copy + 'static, T: Number>(
 ) -> Step {
     vectorized!(level, |simd, frame| {
         let cells = frame.stage.window.cells(column);
-        let register = &mut Frame::register(frame.registers, to)[..frame.chunks];
+        let register = &mut Frame::register(frame.registers, to)[..frame.words * PARTS];
         let Some(rows) = frame.rows else {
             let cells = cells[frame.first..].as_chunks::<CHUNK_ROWS>().0;
             for (chunk, cells) in register.iter_mut().zip(cells) {
@@ -170,10 +197,12 @@ pub(super) fn load<C: Copy + 'static, T: Number>(
             }
             return;
         };
-        for (chunk, rows) in register.iter_mut().zip(rows.chunks(CHUNK_ROWS)) {
-            for (value, &row) in chunk.0.iter_mut().zip(rows) {
-                *value = read(cells[row as usize].get());
-            }
+        let (whole, rest) = rows.as_chunks::<CHUNK_ROWS>();
+        for (chunk, rows) in register.iter_mut().zip(whole) {
+            *chunk = Chunk(from_fn(|lane| read(cells[rows[lane] as usize].get())));
+        }
+        for (lane, &row) in rest.iter().enumerate() {
+            register[whole.len()].0[lane] = read(cells[row as usize].get());
         }
     })
 }
@@ -183,11 +212,16 @@ pub(super) fn scatter<T: Number>(from: Lanes<T>) -> Step {
     Box::new(move |frame| {
         let cells = frame.stage.window.cells(from.column);
         let register = Frame::register(frame.registers, from);
-        let rows = frame.rows.unwrap_or_default();
-        for (chunk, rows) in register.iter().zip(rows.chunks(CHUNK_ROWS)) {
-            for (&value, &row) in chunk.0.iter().zip(rows) {
-                cells[row as usize].set(value);
+        let (whole, rest) = frame.rows.unwrap_or_default().as_chunks::<CHUNK_ROWS>();
+        let write = |chunk: &Chunk<T>, rows: &[u32]| {
+            let (whole, rest) = rows.as_chunks::<4>();
+            for (&rows, &values) in whole.iter().zip(chunk.0.as_chunks::<4>().0) {
+                rows.iter().zip(values).for_each(|(&row, value)| cells[row as usize].set(value));
             }
-        }
+            let values = &chunk.0[whole.len() * 4..];
+            rest.iter().zip(values).for_each(|(&row, &value)| cells[row as usize].set(value));
+        };
+        register.iter().zip(whole).for_each(|(chunk, rows)| write(chunk, rows));
+        write(&register[whole.len()], rest);
     })
 }

@@ -34,7 +34,7 @@ pub(super) trait Number: bytemuck::Pod + Default + PartialOrd + Send + Sync {
     fn from_i64(whole: i64) -> Self;
     fn from_f64(real: f64) -> Self;
     fn to_value(self) -> Value;
-    fn bank(registers: &mut Registers) -> (&mut [Chunk<Self>], &mut [u16]);
+    fn bank(registers: &mut Registers) -> (&mut [Chunk<Self>], &mut [u64]);
 }
 
 #[inline(always)]
@@ -115,7 +115,7 @@ macro_rules! plumbing {
             Value::$name(self)
         }
         #[inline(always)]
-        fn bank(registers: &mut Registers) -> (&mut [Chunk<Self>], &mut [u16]) {
+        fn bank(registers: &mut Registers) -> (&mut [Chunk<Self>], &mut [u64]) {
             (&mut registers.$bank, &mut registers.masks)
         }
     };

@@ -7,7 +7,7 @@ use std::cell::Cell;
 
 use super::groups::CrowdGroups;
 use super::pool::{Buffer, Pool};
-use super::{Lanes, Layout, masks};
+use super::{Lanes, Layout, lists, masks};
 use crate::blackboard::PAGE_ROWS;
 
 /// A mask with at most this many rows per word becomes a list.
@@ -61,7 +61,7 @@ impl<'p> Held<'p> {
                 words[row as usize / PAGE_ROWS] |= 1 << (row as usize % PAGE_ROWS);
             }
         } else {
-            self.room()[len..len + other.len].copy_from_slice(other.rows());
+            lists::copy(other.items(), &mut self.room()[len..], other.len, u32::MAX);
         }
         self.len += other.len;
     }
@@ -107,9 +107,7 @@ impl<'p> Crowd<'p> {
     pub fn whole_block(pool: &'p Pool, len: usize) -> Self {
         pool.start_block(len);
         let mut all = Held::new(pool, true);
-        for (index, word) in all.words_mut(pool).iter_mut().enumerate() {
-            *word = u64::MAX >> ((index + 1) * PAGE_ROWS).saturating_sub(len);
-        }
+        masks::fill_first(all.words_mut(pool), len);
         all.len = len;
         Self((len > 0).then_some(all))
     }
@@ -121,6 +119,12 @@ impl<'p> Crowd<'p> {
         let filled = part.room().iter_mut().zip(rows).map(|(to, row)| *to = row);
         part.len = filled.count();
         Self((part.len > 0).then_some(part))
+    }
+
+    /// The rows of a set that is not empty, as a list.
+    pub(super) fn into_list(self) -> Held<'p> {
+        let held = self.0.expect("a set that is not empty");
+        if held.is_mask { held.listed() } else { held }
     }
 
     /// Lets `move_rows` move some rows to a second buffer of the same layout and say how many.
@@ -140,19 +144,14 @@ impl<'p> Crowd<'p> {
     }
 }
 
-/// Moves the rows of a list that pass `test`, without a branch on the result.
-#[inline(always)]
-fn partition(from: &mut Buffer, to: &mut Buffer, mut test: impl FnMut(usize) -> bool) -> usize {
-    let len = from.len;
-    let (from, to) = (&mut from.room()[..len], &mut to.room()[..len]);
-    let mut moved = 0;
-    for index in 0..len {
-        let row = from[index];
-        from[index - moved] = row;
-        to[moved] = row;
-        moved += usize::from(test(row as usize));
-    }
-    moved
+#[inline]
+fn partition(
+    from: &mut Buffer,
+    to: &mut Buffer,
+    pool: &Pool,
+    test: impl FnMut(usize) -> bool,
+) -> usize {
+    lists::move_if(pool.level, from.list(), to.room(), &mut pool.chosen.borrow_mut(), test)
 }
 
 impl Clone for Crowd<'_> {
@@ -225,7 +224,7 @@ impl<'p> Lanes for Crowd<'p> {
     fn extract(&mut self, mut test: impl FnMut(usize) -> bool) -> Self {
         self.split(|from, to, pool| {
             if !from.is_mask {
-                return partition(from, to, test);
+                return partition(from, to, pool, test);
             }
             masks::move_bits(from.words_mut(pool), to.words_mut(pool), |index, word| {
                 let mut passed = 0;
@@ -241,7 +240,7 @@ impl<'p> Lanes for Crowd<'p> {
     fn extract_where<T: Copy>(&mut self, column: &[Cell<T>], test: impl Fn(T) -> bool) -> Self {
         self.split(|from, to, pool| {
             if !from.is_mask {
-                return partition(from, to, |row| test(column[row].get()));
+                return partition(from, to, pool, |row| test(column[row].get()));
             }
             let (from, to) = (from.words_mut(pool), to.words_mut(pool));
             masks::move_where(pool.level, from, to, column, test)
@@ -254,21 +253,7 @@ impl<'p> Lanes for Crowd<'p> {
                 let (from, to) = (from.words_mut(pool), to.words_mut(pool));
                 return masks::move_marked(pool.level, from, to, bits);
             }
-            // From the back, so that the item which fills a gap is one that stays.
-            let len = from.len;
-            let (from, to) = (from.room(), to.room());
-            let mut moved = 0;
-            for (index, &word) in bits[..len.div_ceil(PAGE_ROWS)].iter().enumerate().rev() {
-                let mut reversed = word.reverse_bits();
-                while reversed != 0 {
-                    let item = (index + 1) * PAGE_ROWS - 1 - reversed.trailing_zeros() as usize;
-                    reversed &= reversed - 1;
-                    to[moved] = from[item];
-                    moved += 1;
-                    from[item] = from[len - moved];
-                }
-            }
-            moved
+            lists::move_marked(pool.level, from.list(), to.room(), bits)
         })
     }
 
@@ -278,7 +263,7 @@ impl<'p> Lanes for Crowd<'p> {
         if held.is_mask {
             masks::update(held.pool.level, held.words(held.pool), column, change);
         } else {
-            (held.rows().iter()).for_each(|&row| column[row as usize].update(&change));
+            lists::update(held.rows(), column, change);
         }
     }
 

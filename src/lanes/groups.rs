@@ -3,9 +3,9 @@
 use std::cell::Cell;
 
 use super::crowd::{Crowd, Held};
-use super::{Groups, Lanes};
+use super::{Groups, Lanes, lists};
 
-/// Up to this many keys, a mask is compared with each. Beyond, one counting sort is cheaper.
+/// Up to this many keys, a mask is compared with each. Beyond, sorting is cheaper.
 const FEW_KEYS: usize = 8;
 
 #[derive(Default)]
@@ -17,12 +17,16 @@ pub(crate) enum CrowdGroups<'p> {
     Sorted(Sorted<'p>),
 }
 
+/// Items that hold a key above a row, in ascending order.
 pub(crate) struct Sorted<'p> {
-    rows: Held<'p>,
-    /// The key of each group, and where its rows end.
-    keys: Held<'p>,
-    ends: Held<'p>,
+    items: Held<'p>,
+    row_bits: u32,
+    least: u16,
     next: usize,
+}
+
+fn bits_for(largest: usize) -> u32 {
+    usize::BITS - largest.leading_zeros()
 }
 
 impl<'p> CrowdGroups<'p> {
@@ -34,8 +38,25 @@ impl<'p> CrowdGroups<'p> {
             return Self::Empty;
         };
         if keys.len() > 2 && (!held.is_mask || keys.len() > FEW_KEYS) {
-            let pool = held.pool;
-            return Self::Sorted(set.with_rows(|rows| Sorted::new(pool, rows, column, keys)));
+            // Counted from the least key, to save a pass.
+            let (least, most) = (keys[0], keys[keys.len() - 1]);
+            let (row_bits, key_bits) =
+                (bits_for(column.len() - 1), bits_for((most - least).into()));
+            if row_bits + key_bits <= u32::BITS {
+                let mut items = set.into_list();
+                let (pool, (room, len)) = (items.pool, items.list());
+                for item in &mut room[..len] {
+                    *item |= u32::from(column[*item as usize].get().into() - least) << row_bits;
+                }
+                lists::sort(
+                    pool.level,
+                    (room, len),
+                    Held::new(pool, false).room(),
+                    row_bits,
+                    key_bits,
+                );
+                return Self::Sorted(Sorted { items, row_bits, least, next: 0 });
+            }
         }
         let mut sets = smallvec::SmallVec::new();
         for (index, &key) in keys.iter().enumerate().rev() {
@@ -52,47 +73,20 @@ impl<'p> CrowdGroups<'p> {
 }
 
 impl<'p> Sorted<'p> {
-    fn new<K>(pool: &'p super::Pool, rows: &[u32], column: &[Cell<K>], keys: &[u16]) -> Self
-    where
-        K: Copy + Into<u16>,
-    {
-        let key_of = |row: u32| usize::from(column[row as usize].get().into());
-        let mut histogram = pool.histogram.borrow_mut();
-        histogram.clear();
-        histogram.resize(keys.last().map_or(0, |&last| usize::from(last) + 1), 0);
-        let places = histogram.as_mut_slice();
-        for &row in rows {
-            places[key_of(row)] += 1;
-        }
-
-        let [mut sorted, mut found, mut ends] = [(); 3].map(|()| Held::new(pool, false));
-        let (mut groups, mut end) = (0, 0);
-        let (found_room, ends_room) = (found.room(), ends.room());
-        for &key in keys {
-            let count = std::mem::replace(&mut places[usize::from(key)], end);
-            end += count;
-            (found_room[groups], ends_room[groups]) = (key.into(), end);
-            groups += usize::from(count > 0);
-        }
-
-        let room = sorted.room();
-        for &row in rows {
-            let place = &mut places[key_of(row)];
-            room[*place as usize] = row;
-            *place += 1;
-        }
-        (sorted.len, found.len, ends.len) = (rows.len(), groups, groups);
-        Self { rows: sorted, keys: found, ends, next: 0 }
+    #[inline]
+    fn next_key(&self) -> Option<usize> {
+        let item = self.items.rows().get(self.next)?;
+        Some((item >> self.row_bits) as usize + usize::from(self.least))
     }
 
     fn pop(&mut self) -> Crowd<'p> {
-        let ends = self.ends.rows();
-        let start = self.next.checked_sub(1).map_or(0, |last| ends[last]);
-        let rows = &self.rows.rows()[start as usize..ends[self.next] as usize];
-        self.next += 1;
-        let mut group = Held::new(self.rows.pool, false);
-        group.room()[..rows.len()].copy_from_slice(rows);
-        group.len = rows.len();
+        let row_mask = (1 << self.row_bits) - 1;
+        let left = &self.items.rows()[self.next..];
+        let len = left.partition_point(|&item| item <= left[0] | row_mask);
+        let mut group = Held::new(self.items.pool, false);
+        let from = &self.items.room()[self.next..];
+        lists::copy(from, group.room(), len, row_mask);
+        (group.len, self.next) = (len, self.next + len);
         Crowd(Some(group))
     }
 }
@@ -103,7 +97,7 @@ impl<'p> Groups<Crowd<'p>> for CrowdGroups<'p> {
         match self {
             Self::Empty => None,
             Self::Few(sets) => sets.last().map(|(key, _)| usize::from(*key)),
-            Self::Sorted(sorted) => sorted.keys.rows().get(sorted.next).map(|&key| key as usize),
+            Self::Sorted(sorted) => sorted.next_key(),
         }
     }
 

@@ -1,6 +1,7 @@
 //! SIMD loops over bit masks.
 
 use std::cell::Cell;
+use std::hint::select_unpredictable;
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, i8x64, mask8x64, u32x8};
@@ -14,6 +15,17 @@ pub(crate) fn for_each_bit(words: &[u64], mut visit: impl FnMut(usize)) {
         while bits != 0 {
             visit(index * PAGE_ROWS + bits.trailing_zeros() as usize);
             bits &= bits - 1;
+        }
+    }
+}
+
+/// Sets the first `count` bits of a mask that has no word more than they need.
+#[inline]
+pub(crate) fn fill_first(words: &mut [u64], count: usize) {
+    if let Some((last, whole)) = words.split_last_mut() {
+        *last = u64::MAX >> (count.wrapping_neg() % PAGE_ROWS);
+        if !whole.is_empty() {
+            whole.fill(u64::MAX);
         }
     }
 }
@@ -66,10 +78,12 @@ pub(super) fn update<T: Copy>(
     dispatch!(level, simd => {
         for (&word, page) in words.iter().zip(pages) {
             let chosen: [i8; PAGE_ROWS] = mask8x64::from_bitmask(simd, word).into();
-            for (cell, chosen) in page.iter().zip(chosen) {
-                let old = cell.get();
-                cell.set(std::hint::select_unpredictable(chosen < 0, change(old), old));
+            // All reads come before any write, which might otherwise alter what `change` sees.
+            let mut values = [page[0].get(); PAGE_ROWS];
+            for ((value, cell), chosen) in values.iter_mut().zip(page).zip(chosen) {
+                *value = select_unpredictable(chosen < 0, change(cell.get()), cell.get());
             }
+            page.iter().zip(values).for_each(|(cell, value)| cell.set(value));
         }
     });
 }
@@ -99,33 +113,44 @@ const FEW_BITS: usize = 3;
 
 /// Writes the numbers of the `count` set bits to `rows`, and may write a few items more.
 pub(super) fn list(level: Level, words: &[u64], count: usize, rows: &mut [u32]) {
-    let mut end = 0;
-    let firsts = (0u32..).step_by(PAGE_ROWS);
     if count <= words.len() * FEW_BITS {
-        dispatch!(level, _ => for (&word, first) in words.iter().zip(firsts) {
-            let (mut bits, mut at) = (word, end);
-            loop {
-                for row in &mut rows[at..at + 6] {
-                    *row = first + bits.trailing_zeros();
-                    bits &= bits.wrapping_sub(1);
-                }
-                at += 6;
-                if bits == 0 {
-                    break;
-                }
-            }
-            end += word.count_ones() as usize;
-        });
-        return;
+        dispatch!(level, _ => list_sparse(words, rows));
+    } else {
+        dispatch!(level, simd => list_dense(simd, words, rows));
     }
-    dispatch!(level, simd => for (&word, first) in words.iter().zip(firsts) {
-        let mut first = u32x8::splat(simd, first);
+}
+
+#[inline(always)]
+fn list_sparse(words: &[u64], rows: &mut [u32]) {
+    let mut end = 0;
+    for (index, &word) in words.iter().enumerate() {
+        let (mut bits, mut at) = (word, end);
+        loop {
+            for row in &mut rows[at..][..2 * FEW_BITS] {
+                *row = (index * PAGE_ROWS) as u32 + bits.trailing_zeros();
+                bits &= bits.wrapping_sub(1);
+            }
+            at += 2 * FEW_BITS;
+            if bits == 0 {
+                break;
+            }
+        }
+        end += word.count_ones() as usize;
+    }
+}
+
+#[inline(always)]
+fn list_dense<S: Simd>(simd: S, words: &[u64], mut rows: &mut [u32]) {
+    let mut first = u32x8::splat(simd, 0);
+    for &word in words {
+        let (room, mut end) = (&mut rows[..PAGE_ROWS], 0);
         for byte in word.to_le_bytes() {
             let positions = &BIT_POSITIONS[usize::from(byte)];
             let positions = u32x8::from_fn(simd, |bit| positions[bit].into());
-            (positions + first).store_slice(&mut rows[end..end + 8]);
+            (positions + first).store_slice(&mut room[end..][..8]);
             end += byte.count_ones() as usize;
             first += 8;
         }
-    });
+        rows = &mut rows[end..];
+    }
 }

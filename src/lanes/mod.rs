@@ -6,6 +6,7 @@
 
 mod crowd;
 mod groups;
+mod lists;
 mod lone;
 mod masks;
 mod pool;
@@ -14,6 +15,7 @@ use std::cell::Cell;
 
 pub(crate) use crowd::Crowd;
 pub(crate) use lone::Lone;
+pub(crate) use masks::fill_first;
 pub(crate) use pool::Pool;
 pub use pool::SimdLimit;
 
@@ -75,7 +77,7 @@ pub(crate) trait Lanes: Default + Clone {
 
     #[inline]
     fn fill<T: Copy>(&self, column: &[Cell<T>], value: T) {
-        self.update(column, |_| value);
+        self.update(column, move |_| value);
     }
 
     /// Sorts the rows by their key. Every row's key is one of the ascending `keys`;

@@ -54,7 +54,20 @@ impl Buffer {
 
     #[inline]
     pub fn rows(&self) -> &[u32] {
-        &bytemuck::cast_slice(&self.memory)[..self.len]
+        &self.items()[..self.len]
+    }
+
+    /// The list, and whatever lies after it.
+    #[inline]
+    pub fn items(&self) -> &[u32] {
+        bytemuck::cast_slice(&self.memory)
+    }
+
+    /// The room, and how much of it the list takes.
+    #[inline]
+    pub fn list(&mut self) -> (&mut [u32], usize) {
+        let len = self.len;
+        (self.room(), len)
     }
 
     /// All the room for a list, whatever its length.
@@ -72,8 +85,8 @@ pub(crate) struct Pool {
     /// The mask words of the current block.
     words: Cell<usize>,
     free: Cell<Option<Box<Buffer>>>,
-    /// Counts per key, while a set is being grouped.
-    pub(super) histogram: RefCell<Vec<u32>>,
+    /// One bit per item, while a list is being split.
+    pub(super) chosen: RefCell<Vec<u64>>,
 }
 
 impl Pool {
@@ -84,7 +97,7 @@ impl Pool {
             capacity,
             words: Cell::new(0),
             free: Cell::new(None),
-            histogram: RefCell::default(),
+            chosen: RefCell::new(Vec::with_capacity(capacity / PAGE_ROWS)),
         };
         (0..spare).for_each(|_| pool.give_back(pool.allocate()));
         pool

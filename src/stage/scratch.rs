@@ -47,15 +47,15 @@ impl Needs {
     }
 }
 
-/// Register `r` of a bank starts at chunk `r * stride`.
+/// Register `r` of a bank starts at page `r * stride`.
 pub(crate) struct Registers {
     pub stride: usize,
     pub i32s: Vec<Chunk<i32>>,
     pub i64s: Vec<Chunk<i64>>,
     pub f32s: Vec<Chunk<f32>>,
     pub f64s: Vec<Chunk<f64>>,
-    pub values: Vec<[Value; CHUNK_ROWS]>,
-    pub masks: Vec<u16>,
+    pub values: Vec<Value>,
+    pub masks: Vec<u64>,
     /// For whom the last test held, by row of a mask or by item of a list.
     pub passed: Vec<u64>,
 }
@@ -63,16 +63,17 @@ pub(crate) struct Registers {
 impl Registers {
     fn new(capacity: usize, needs: Needs) -> Self {
         // A spare page keeps registers from falling into the same cache sets.
-        let stride = (capacity.min(STRIP_ROWS) + PAGE_ROWS) / CHUNK_ROWS;
-        let chunks = |bank: Bank| needs.registers[bank as usize] * stride;
+        let stride = capacity.min(STRIP_ROWS) / PAGE_ROWS + 1;
+        let pages = |bank: Bank| needs.registers[bank as usize] * stride;
+        let chunks = |bank: Bank| pages(bank) * PAGE_ROWS / CHUNK_ROWS;
         Self {
             stride,
             i32s: vec![Chunk::default(); chunks(Bank::I32)],
             i64s: vec![Chunk::default(); chunks(Bank::I64)],
             f32s: vec![Chunk::default(); chunks(Bank::F32)],
             f64s: vec![Chunk::default(); chunks(Bank::F64)],
-            values: vec![Default::default(); chunks(Bank::Value)],
-            masks: vec![0; chunks(Bank::Mask)],
+            values: vec![Value::None; pages(Bank::Value) * PAGE_ROWS],
+            masks: vec![0; pages(Bank::Mask)],
             passed: vec![0; capacity / PAGE_ROWS],
         }
     }

@@ -113,9 +113,9 @@ pub(super) struct Facts {
 }
 
 macro_rules! kinds {
-    ($($Kind:ident $name:literal $arity:ident { $($field:ident: $value:expr),* })+) => {
+    ($($(#[$attribute:meta])* $Kind:ident $name:literal $arity:ident { $($field:ident: $value:expr),* })+) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub(super) enum Kind { $($Kind),+ }
+        pub(super) enum Kind { $($(#[$attribute])* $Kind),+ }
 
         impl Kind {
             pub fn facts(self) -> &'static Facts {
@@ -145,6 +145,7 @@ kinds! {
     Task "task" Leaf { flags: &[Exclusive], runs_alone: true }
     Generator "generator_action" Leaf { flags: &[Exclusive], runs_alone: true }
     Job "job" Leaf { runs_alone: true }
+    #[cfg_attr(not(feature = "async"), expect(dead_code))]
     Future "async_action" Leaf {
         flags: &[Exclusive], options: &[DURATION, CANCEL_IF, TOKEN], run_state: &[Timer],
         runs_alone: true

@@ -34,8 +34,7 @@ impl<L: Leaf> Agent for Bonsai<L> {
     #[inline(always)]
     fn tick(&mut self) {
         let event = Event::from(UpdateArgs { dt: 1.0 });
-        self.0
-            .tick(&event, &mut |args, f| (args.action.run(f), args.dt));
+        self.0.tick(&event, &mut |args, f| (args.action.run(f), args.dt));
         // A `While` around the tree would start it again within the same frame.
         if self.0.is_finished() {
             self.0.reset_bt();
@@ -44,19 +43,11 @@ impl<L: Leaf> Agent for Bonsai<L> {
 }
 
 fn check(holds: bool) -> Status {
-    if holds {
-        Status::Success
-    } else {
-        Status::Failure
-    }
+    if holds { Status::Success } else { Status::Failure }
 }
 
 fn until(finished: bool) -> Status {
-    if finished {
-        Status::Success
-    } else {
-        Status::Running
-    }
+    if finished { Status::Success } else { Status::Running }
 }
 
 fn instant(action: impl FnOnce(&mut Fields), f: &mut Fields) -> Status {
@@ -136,10 +127,7 @@ impl Leaf for Town {
     fn tree() -> Behavior<Self> {
         let routine = |job| {
             let steps = (0..STEPS).map(|step| Self::Labour { job, step });
-            let leaves = [Self::HasJob(job)]
-                .into_iter()
-                .chain(steps)
-                .chain([Self::NextJob]);
+            let leaves = [Self::HasJob(job)].into_iter().chain(steps).chain([Self::NextJob]);
             Sequence(leaves.map(Action).collect())
         };
         Select((0..JOBS).map(routine).collect())

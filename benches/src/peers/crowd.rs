@@ -43,14 +43,9 @@ impl<A: Agent> Crowd<A> {
     pub fn parallel(agents: usize, threads: usize) -> Self {
         let pool = (agents > CHUNK).then(|| {
             let builder = ThreadPoolBuilder::new().num_threads(threads);
-            builder
-                .build()
-                .expect("the system refused to start threads")
+            builder.build().expect("the system refused to start threads")
         });
-        Self {
-            pool,
-            ..Self::serial(agents)
-        }
+        Self { pool, ..Self::serial(agents) }
     }
 }
 
@@ -67,11 +62,7 @@ impl<A: Agent> Subject for Crowd<A> {
 
     #[inline]
     fn tick(&mut self) {
-        let Self {
-            agents,
-            level,
-            pool,
-        } = self;
+        let Self { agents, level, pool } = self;
         match (agents.as_mut_slice(), pool) {
             // Choosing an instruction set would cost a lone agent more than it gains.
             ([agent], _) => agent.tick(),

@@ -18,10 +18,7 @@ pub struct HandWritten<L> {
 
 impl<L: Logic> Agent for HandWritten<L> {
     fn new(fields: Fields) -> Self {
-        Self {
-            fields,
-            place: L::default(),
-        }
+        Self { fields, place: L::default() }
     }
 
     fn fields(&self) -> &Fields {
@@ -238,9 +235,7 @@ impl Logic for FoldedTown {
         if effect.ends_job {
             leaves::next_job(f);
         }
-        Self {
-            step: effect.next_step,
-        }
+        Self { step: effect.next_step }
     }
 }
 
@@ -280,11 +275,7 @@ impl Logic for Sentry {
             Self::Patrol => {
                 f.pos += 1.0;
                 f.energy -= 1.0;
-                if f.energy < 20.0 {
-                    Self::Idle
-                } else {
-                    self.poll_calm(f)
-                }
+                if f.energy < 20.0 { Self::Idle } else { self.poll_calm(f) }
             }
             Self::Approach => {
                 f.pos += 2.0;
@@ -313,11 +304,7 @@ impl Logic for Sentry {
             }
             Self::Reload => {
                 f.ammo += 2.0;
-                if f.ammo >= 6.0 {
-                    Self::Approach
-                } else {
-                    Self::leave_combat(f).unwrap_or(self)
-                }
+                if f.ammo >= 6.0 { Self::Approach } else { Self::leave_combat(f).unwrap_or(self) }
             }
             Self::Flee => {
                 f.pos -= 2.0;
@@ -350,11 +337,7 @@ impl Sentry {
 
     #[inline(always)]
     fn leave_combat(f: &mut Fields) -> Option<Self> {
-        let next = if f.enemy >= 20.0 {
-            Self::Idle
-        } else {
-            Self::leave_active(f)?
-        };
+        let next = if f.enemy >= 20.0 { Self::Idle } else { Self::leave_active(f)? };
         f.energy -= 3.0;
         Some(next)
     }

@@ -13,7 +13,7 @@ pub const STEPS: u8 = 6;
 
 /// Counts up to `limit`, then finishes by going back to zero.
 #[inline(always)]
-fn advance(counter: &mut f32, limit: f32) -> bool {
+pub fn advance(counter: &mut f32, limit: f32) -> bool {
     let finished = *counter >= limit;
     *counter = if finished { 0.0 } else { *counter + 1.0 };
     finished

@@ -6,6 +6,8 @@ mod hand_written;
 mod leaves;
 mod statig;
 
+pub use self::leaves::{JOBS, STEPS, advance, effort};
+
 use self::bonsai::Bonsai;
 use self::crowd::Crowd;
 use self::hand_written::{DirectTown, FoldedTown, HandWritten, Logic};
@@ -34,18 +36,10 @@ pub fn lineup(workload: Workload, agents: usize, rounds: usize) -> Vec<(Contende
 }
 
 fn by_hand<L: Logic + 'static>(name: &str, agents: usize, rounds: usize) -> Vec<Contender> {
-    let mut peers = vec![Contender::new(
-        name,
-        rounds,
-        Crowd::<HandWritten<L>>::serial,
-    )];
+    let mut peers = vec![Contender::new(name, rounds, Crowd::<HandWritten<L>>::serial)];
     if agents > 1 {
         let build = |agents| Crowd::<HandWritten<L>>::parallel(agents, THREADS);
-        peers.push(Contender::new(
-            format!("{name}, {THREADS} threads"),
-            rounds,
-            build,
-        ));
+        peers.push(Contender::new(format!("{name}, {THREADS} threads"), rounds, build));
     }
     peers
 }
@@ -57,19 +51,15 @@ fn library(workload: Workload, agents: usize, rounds: usize) -> Option<(Contende
     Some(match workload {
         Workload::Guard => {
             let build = Crowd::<Bonsai<bonsai::Guard>>::serial;
-            (
-                Contender::new("bonsai-bt", bonsai_rounds, build),
-                restarting_guard_checksum(agents),
-            )
+            (Contender::new("bonsai-bt", bonsai_rounds, build), restarting_guard_checksum(agents))
         }
         Workload::Town if agents > MOST_BONSAI_TOWN_AGENTS => return None,
         Workload::Town => {
             let build = Crowd::<Bonsai<bonsai::Town>>::serial;
             (Contender::new("bonsai-bt", bonsai_rounds, build), known)
         }
-        Workload::Sentry => (
-            Contender::new("statig", rounds, Crowd::<statig::Sentry>::serial),
-            known,
-        ),
+        Workload::Sentry => {
+            (Contender::new("statig", rounds, Crowd::<statig::Sentry>::serial), known)
+        }
     })
 }

@@ -14,9 +14,7 @@ pub struct Sentry {
 
 impl Agent for Sentry {
     fn new(mut fields: Fields) -> Self {
-        let machine = Chart
-            .uninitialized_state_machine()
-            .init_with_context(&mut fields);
+        let machine = Chart.uninitialized_state_machine().init_with_context(&mut fields);
         Self { fields, machine }
     }
 
@@ -66,11 +64,7 @@ impl Chart {
         when(context.energy < 20.0, State::idle())
     }
 
-    #[superstate(
-        superstate = "active",
-        entry_action = "enter_combat",
-        exit_action = "exit_combat"
-    )]
+    #[superstate(superstate = "active", entry_action = "enter_combat", exit_action = "exit_combat")]
     fn combat(context: &mut Fields) -> Outcome<State> {
         when(context.enemy >= 20.0, State::idle())
     }

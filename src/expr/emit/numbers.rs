@@ -7,7 +7,7 @@ use crate::blackboard::{Chunk, Col};
 use crate::error::Error;
 use crate::expr::ast::Arithmetic;
 use crate::expr::dynamic;
-use crate::expr::frame::{Frame, Lanes, Mask, Source};
+use crate::expr::frame::{Frame, Lanes, Mask, PARTS, Source};
 use crate::expr::kernels::{self, Split, Target};
 use crate::expr::number::{self, Number, Unary, with_number};
 use crate::expr::places::{self, with_vector};
@@ -248,7 +248,7 @@ impl Emitter {
         let to = self.temporary();
         self.body.push(Box::new(move |frame| {
             let value = Chunk([read(&frame.stage.env); _]);
-            Frame::register(frame.registers, to)[..frame.chunks].fill(value);
+            Frame::register(frame.registers, to)[..frame.words * PARTS].fill(value);
         }));
         to
     }

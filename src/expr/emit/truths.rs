@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::Emitter;
 use super::numbers::specialized;
-use crate::blackboard::{CHUNK_ROWS, Col, Value};
+use crate::blackboard::{Col, PAGE_ROWS, Value};
 use crate::error::Result;
 use crate::expr::ast::Comparison;
 use crate::expr::frame::{Frame, Lanes, Mask, Source};
@@ -67,7 +67,7 @@ impl Emitter {
             (Type::Bool, ..) => {
                 let first = self.test(&both[0], mask);
                 let second = self.test(&both[1], mask);
-                let same = |a: u16, b: u16, within: u16| !(a ^ b) & within;
+                let same = |a: u64, b: u64, within: u64| !(a ^ b) & within;
                 let yes = self.combine([first.yes, second.yes, mask], same);
                 let no = self.combine([yes, yes, mask], |yes, _, within| !yes & within);
                 Split { yes, no }.flipped_if(op == Comparison::NotEqual)
@@ -140,7 +140,7 @@ impl Emitter {
         }));
         self.try_each(mask, term, move |frame, lane, row| {
             let side = into.flipped_if(!test(frame, lane, row)?).yes;
-            frame.mask(side)[lane / CHUNK_ROWS] |= 1 << (lane % CHUNK_ROWS);
+            frame.mask(side)[lane / PAGE_ROWS] |= 1 << (lane % PAGE_ROWS);
             Ok(())
         });
         into
@@ -158,13 +158,13 @@ impl Emitter {
     fn combine(
         &mut self,
         masks: [Mask; 3],
-        op: impl Fn(u16, u16, u16) -> u16 + Send + Sync + 'static,
+        op: impl Fn(u64, u64, u64) -> u64 + Send + Sync + 'static,
     ) -> Mask {
         let into = self.mask();
         self.body.push(Box::new(move |frame| {
             let cells = frame.cells::<i32>();
             let (into, [a, b, c]) = (cells.mask(into), masks.map(|mask| cells.mask(mask)));
-            for i in 0..cells.chunks {
+            for i in 0..cells.words {
                 into[i].set(op(a[i].get(), b[i].get(), c[i].get()));
             }
         }));

@@ -1,0 +1,65 @@
+//! The workloads on stateup, with each kind of leaf.
+
+mod columns;
+mod guard;
+mod subjects;
+mod town;
+
+use stateup::{Options, TreeBuilder};
+
+use self::columns::Keys;
+use self::subjects::{Lone, Population};
+use crate::measure::Contender;
+use crate::peers::THREADS;
+use crate::workload::Workload;
+
+/// How a workload's leaves are written.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Leaves {
+    Expressions,
+    Closures,
+    BatchClosures,
+}
+
+impl Leaves {
+    const ALL: [Self; 3] = [Self::Expressions, Self::Closures, Self::BatchClosures];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Expressions => "expressions",
+            Self::Closures => "closures",
+            Self::BatchClosures => "batch closures",
+        }
+    }
+}
+
+/// stateup's contenders for a workload.
+pub fn lineup(workload: Workload, agents: usize, rounds: usize) -> Vec<Contender> {
+    let define: fn(Keys, Leaves) -> TreeBuilder = match workload {
+        Workload::Guard => guard::tree,
+        Workload::Town => town::tree,
+        Workload::Sentry => return Vec::new(),
+    };
+    let mut lineup = Vec::new();
+    for leaves in Leaves::ALL {
+        let program = move |keys| define(keys, leaves).compile().expect("a valid tree").into();
+        if agents == 1 {
+            lineup.push(Contender::new(leaves.name(), rounds, move |_| Lone::new(program)));
+            continue;
+        }
+        for threads in [1, THREADS] {
+            let name = match threads {
+                1 => leaves.name().into(),
+                _ => format!("{}, {threads} threads", leaves.name()),
+            };
+            let options = move || Options {
+                threads,
+                block_size: std::env::var("BLOCK").map_or(0, |it| it.parse().unwrap()),
+                ..Options::default()
+            };
+            let build = move |agents| Population::new(program, agents, options());
+            lineup.push(Contender::new(name, rounds, build));
+        }
+    }
+    lineup
+}
