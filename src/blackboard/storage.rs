@@ -211,7 +211,7 @@ impl Table {
     /// Callers hold the table exclusively and never lend a row twice.
     #[inline]
     fn window(&self, start: usize, len: usize, padded: usize) -> Window<'_> {
-        Window { table: self, start, len, padded }
+        Window { table: self, slots: &self.slots, start, len, padded }
     }
 }
 
@@ -258,6 +258,7 @@ impl<'t> Blocks<'t> {
 /// Exclusive access to a range of rows, which it numbers from zero.
 pub(crate) struct Window<'t> {
     table: &'t Table,
+    slots: &'t [Slot],
     start: usize,
     len: usize,
     padded: usize,
@@ -280,7 +281,7 @@ impl Window<'_> {
         // SAFETY: the rows exist and belong to this window alone. References into them come
         // only from `rows`, which borrows the window exclusively.
         unsafe {
-            let first = base(&self.table.slots, column).add(self.start);
+            let first = base(self.slots, column).add(self.start);
             slice::from_raw_parts(first.cast(), self.padded)
         }
     }
@@ -310,48 +311,72 @@ impl Window<'_> {
         &self.table.slots[column].watchers
     }
 
-    #[inline]
-    pub fn rows(&mut self, view: ViewId) -> Rows<'_> {
-        Rows {
-            view: &self.table.views[view.0 as usize],
-            table: self.table,
-            start: self.start,
-            len: self.len,
-        }
+    /// Calls `visit` with `callback` for each of `rows`, and stores its result by row. An error or
+    /// a panic leaves the row at fault as the first of `rows`.
+    #[inline(always)]
+    pub fn each_row<F, T, E>(
+        &mut self,
+        view: ViewId,
+        (rows, results): (&mut &[u32], &[Cell<T>]),
+        callback: &F,
+        visit: impl Fn(&F, RowMut<'_>, usize) -> Result<T, E>,
+    ) -> Result<(), E> {
+        visit_rows(self.view(view), callback, self, (rows, results), visit)
     }
 
     #[inline]
     pub fn row(&mut self, view: ViewId, row: usize) -> RowMut<'_> {
-        self.rows(view).into_row(row)
+        self.row_through(self.view(view), row)
     }
 
     /// A row that no typed key reaches.
     #[inline]
     pub fn plain_row(&mut self, row: usize) -> RowMut<'_> {
-        let rows = Rows { view: &[], table: self.table, start: self.start, len: self.len };
-        rows.into_row(row)
-    }
-}
-
-/// A window's rows seen through one view, looked up once for a loop.
-pub(crate) struct Rows<'w> {
-    view: &'w [Access],
-    table: &'w Table,
-    start: usize,
-    len: usize,
-}
-
-impl<'w> Rows<'w> {
-    #[inline]
-    pub fn row(&mut self, row: usize) -> RowMut<'_> {
-        Rows { ..*self }.into_row(row)
+        self.row_through(&[], row)
     }
 
     #[inline]
-    fn into_row(self, row: usize) -> RowMut<'w> {
+    fn view(&self, view: ViewId) -> &[Access] {
+        &self.table.views[view.0 as usize]
+    }
+
+    /// Callers hold the window exclusively, and lend one row at a time.
+    #[inline]
+    fn row_through<'w>(&'w self, view: &'w [Access], row: usize) -> RowMut<'w> {
         assert!(row < self.len);
-        RowMut { view: self.view, table: self.table, row: self.start + row, exclusive: PhantomData }
+        RowMut { view, table: self.table, row: self.start + row, exclusive: PhantomData }
     }
+}
+
+/// The loop of [`Window::each_row`], shaped so that the compiler looks each key up once, before it.
+/// The view and the callback are parameters of a real call, which says that no store changes them,
+/// and nothing that varies by row can leave the loop before the callback's first access.
+#[inline(never)]
+fn visit_rows<F, T, E>(
+    view: &[Access],
+    callback: &F,
+    window: &Window<'_>,
+    (left, results): (&mut &[u32], &[Cell<T>]),
+    visit: impl Fn(&F, RowMut<'_>, usize) -> Result<T, E>,
+) -> Result<(), E> {
+    /// Says how far the loop got, also on a panic, without a store for each row.
+    struct Progress<'a, 'r>(&'r [u32], &'a mut &'r [u32]);
+    impl Drop for Progress<'_, '_> {
+        #[inline(always)]
+        fn drop(&mut self) {
+            *self.1 = self.0;
+        }
+    }
+    let results = &results[..window.len];
+    let last = window.len.checked_sub(1).expect("a window has rows");
+    let mut progress = Progress(left, left);
+    while let [row, rest @ ..] = progress.0 {
+        debug_assert!(*row as usize <= last);
+        let row = last.min(*row as usize);
+        results[row].set(visit(callback, window.row_through(view, row), row)?);
+        progress.0 = rest;
+    }
+    Ok(())
 }
 
 /// Exclusive access to one row.
@@ -363,22 +388,23 @@ pub(crate) struct RowMut<'w> {
 }
 
 impl RowMut<'_> {
-    /// The value under `key`, or `None` if the key is not of this view's schema.
-    #[inline]
-    pub fn keyed<T>(&self, key: Key<T>) -> Option<&T> {
+    /// The value under `key`. Calls `refuse` if the key is not of this view's schema.
+    #[inline(always)]
+    pub fn keyed<T>(&self, key: Key<T>, refuse: fn(Key<T>) -> !) -> &T {
+        let Some(access) = find(self.view, key) else { refuse(key) };
         // SAFETY: `add_view` checked the type that this tag stands for; the row is ours.
-        find(self.view, key).map(|access| unsafe { &*access.base.cast::<T>().add(self.row) })
+        unsafe { &*access.base.cast::<T>().add(self.row) }
     }
 
-    #[inline]
-    pub fn keyed_mut<T>(&mut self, key: Key<T>) -> Option<&mut T> {
-        let access = find(self.view, key)?;
+    #[inline(always)]
+    pub fn keyed_mut<T>(&mut self, key: Key<T>, refuse: fn(Key<T>) -> !) -> &mut T {
+        let Some(access) = find(self.view, key) else { refuse(key) };
         if access.watched {
             // SAFETY: the row is ours, and `&mut self` ends all borrows from it.
             unsafe { set_watchers(self.table, access.column as usize, self.row) };
         }
         // SAFETY: as in `keyed`, with `&mut self` excluding other borrows.
-        Some(unsafe { &mut *access.base.cast::<T>().add(self.row) })
+        unsafe { &mut *access.base.cast::<T>().add(self.row) }
     }
 
     #[inline]

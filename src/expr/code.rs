@@ -22,6 +22,7 @@ impl Code {
     /// Runs for `agents`, and moves out those that pass the test. Faults are raised on the stage.
     #[inline]
     pub fn run<L: Lanes>(&self, stage: &mut Stage<'_>, agents: &mut L) -> L {
+        agents.thin(self.body.len());
         self.run_strips(stage, agents.layout());
         match self.passed {
             Some(_) => agents.extract_bits(&stage.env.scratch.registers.borrow().passed),

@@ -2,10 +2,11 @@
 //! every instruction set; the one to use is chosen when code is lowered.
 
 use std::array::from_fn;
+use std::hint::black_box;
 
 use bytemuck::{Pod, cast};
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, i32x16, i64x8, mask32x16, mask64x8};
+use fearless_simd::{Level, dispatch, f32x16, i32x16, i64x8, mask32x16, mask64x8};
 
 use super::frame::{Frame, Lanes, Mask, PARTS, Source, Step};
 use super::number::Number;
@@ -33,13 +34,13 @@ fn blend<S: Simd, T: Pod>(
 ) -> Values<T> {
     let bits = (word >> (part * CHUNK_ROWS)) as u16;
     if size_of::<T>() == 4 {
-        let new = i32x16::load_array(simd, cast(new));
-        let old = i32x16::load_array(simd, cast(old));
+        let new = f32x16::load_array(simd, cast(new));
+        let old = f32x16::load_array(simd, cast(old));
         // AVX2 blends by sign, and one shift per lane puts the bit there.
         let chosen = if S::f32s::LEN == 8 {
             let half = (word >> (part / 2 * 32)) as i32;
-            let shifted = from_fn(|lane| half << (31 - part % 2 * CHUNK_ROWS - lane));
-            i32x16::load_array(simd, shifted).simd_lt(0)
+            let shifts = from_fn(|lane| (31 - part % 2 * CHUNK_ROWS - lane) as i32);
+            (i32x16::splat(simd, half) << i32x16::load_array(simd, shifts)).simd_lt(0)
         } else {
             mask32x16::from_bitmask(simd, bits.into())
         };
@@ -116,34 +117,52 @@ pub(super) fn binary<T: Number>(
     vectorized!(level, |simd, frame| {
         let cells = frame.cells::<T>();
         let (to, a, only) = (cells.lanes(target.lanes), cells.lanes(a), cells.mask(only));
+        // Seen to be the same memory, the blend would become a masked store, which is very slow on
+        // some CPUs.
+        let kept = &black_box(to)[..cells.words];
         for_words!(cells, b, |i, b| {
             let only = only[i].get();
             for part in 0..PARTS {
                 let (a, b, to) = (a[i][part].get().0, b(part), &to[i][part]);
                 let new = from_fn(|lane| op(a[lane], b[lane]));
-                to.set(Chunk(blend(simd, only, part, new, to.get().0)));
+                to.set(Chunk(blend(simd, only, part, new, kept[i][part].get().0)));
             }
         });
     })
 }
 
 /// `to = op(from)` in every lane of a register that stands for no column.
-pub(super) fn unary<A: Number, T: Number>(
+pub(super) fn convert<A: Number, T: Number>(
     level: Level,
     to: Lanes<T>,
     from: Lanes<A>,
     op: impl Fn(A) -> T + Copy + Send + Sync + 'static,
 ) -> Step {
     vectorized!(level, |simd, frame| {
-        let first = frame.first / CHUNK_ROWS;
-        let column = frame.rows.is_none() && from.column.is_used();
-        let column = column.then(|| &frame.stage.window.chunks(from.column)[first..]);
-        for i in 0..frame.words * PARTS {
-            let values = match column {
-                Some(chunks) => chunks[i].get().0,
-                None => Frame::register(frame.registers, from)[i].0,
-            };
-            Frame::register(frame.registers, to)[i] = Chunk(from_fn(|lane| op(values[lane])));
+        for i in 0..frame.words {
+            let word = frame.cells::<A>().lanes(from)[i].each_ref().map(|chunk| chunk.get().0);
+            let to = &mut Frame::register(frame.registers, to)[i * PARTS..][..PARTS];
+            for (to, values) in to.iter_mut().zip(word) {
+                *to = Chunk(from_fn(|lane| op(values[lane])));
+            }
+        }
+    })
+}
+
+/// `to = op(from)` within one type.
+pub(super) fn unary<T: Number>(
+    level: Level,
+    to: Lanes<T>,
+    from: Lanes<T>,
+    op: impl Fn(T) -> T + Copy + Send + Sync + 'static,
+) -> Step {
+    vectorized!(level, |simd, frame| {
+        let cells = frame.cells::<T>();
+        for (to, from) in
+            cells.lanes(to).as_flattened().iter().zip(cells.lanes(from).as_flattened())
+        {
+            let values = from.get().0;
+            to.set(Chunk(from_fn(|lane| op(values[lane]))));
         }
     })
 }
@@ -214,12 +233,7 @@ pub(super) fn scatter<T: Number>(from: Lanes<T>) -> Step {
         let register = Frame::register(frame.registers, from);
         let (whole, rest) = frame.rows.unwrap_or_default().as_chunks::<CHUNK_ROWS>();
         let write = |chunk: &Chunk<T>, rows: &[u32]| {
-            let (whole, rest) = rows.as_chunks::<4>();
-            for (&rows, &values) in whole.iter().zip(chunk.0.as_chunks::<4>().0) {
-                rows.iter().zip(values).for_each(|(&row, value)| cells[row as usize].set(value));
-            }
-            let values = &chunk.0[whole.len() * 4..];
-            rest.iter().zip(values).for_each(|(&row, &value)| cells[row as usize].set(value));
+            rows.iter().zip(&chunk.0).for_each(|(&row, &value)| cells[row as usize].set(value));
         };
         register.iter().zip(whole).for_each(|(chunk, rows)| write(chunk, rows));
         write(&register[whole.len()], rest);

@@ -10,7 +10,8 @@ use super::pool::{Buffer, Pool};
 use super::{Lanes, Layout, lists, masks};
 use crate::blackboard::PAGE_ROWS;
 
-/// A mask with at most this many rows per word becomes a list.
+/// A mask with more than this many rows per word never becomes a list. The fewer passes are ahead
+/// of it, the thinner it must be, since making the list costs about one.
 const THIN_ROWS_PER_WORD: usize = 4;
 /// A list that grows past this many rows per word becomes a mask.
 const THICK_ROWS_PER_WORD: usize = 12;
@@ -169,6 +170,7 @@ impl Clone for Crowd<'_> {
 
 impl<'p> Lanes for Crowd<'p> {
     type Groups = CrowdGroups<'p>;
+    const INLINE_LEAVES: bool = false;
 
     #[inline]
     fn len(&self) -> usize {
@@ -190,10 +192,10 @@ impl<'p> Lanes for Crowd<'p> {
     }
 
     #[inline]
-    fn thin(&mut self) {
+    fn thin(&mut self, passes: usize) {
         if let Some(held) = &mut self.0
             && held.is_mask
-            && held.len <= held.pool.words() * THIN_ROWS_PER_WORD
+            && held.len * 4 <= held.pool.words() * passes.pow(2).min(4 * THIN_ROWS_PER_WORD)
         {
             *held = held.listed();
         }
@@ -236,7 +238,7 @@ impl<'p> Lanes for Crowd<'p> {
         })
     }
 
-    #[inline]
+    #[inline(never)]
     fn extract_where<T: Copy>(&mut self, column: &[Cell<T>], test: impl Fn(T) -> bool) -> Self {
         self.split(|from, to, pool| {
             if !from.is_mask {
@@ -257,13 +259,13 @@ impl<'p> Lanes for Crowd<'p> {
         })
     }
 
-    #[inline]
+    #[inline(never)]
     fn update<T: Copy>(&self, column: &[Cell<T>], change: impl Fn(T) -> T) {
         let Some(held) = &self.0 else { return };
         if held.is_mask {
             masks::update(held.pool.level, held.words(held.pool), column, change);
         } else {
-            lists::update(held.rows(), column, change);
+            held.rows().iter().for_each(|&row| column[row as usize].update(&change));
         }
     }
 

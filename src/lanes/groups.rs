@@ -3,6 +3,7 @@
 use std::cell::Cell;
 
 use super::crowd::{Crowd, Held};
+use super::pool::LIST_SLACK;
 use super::{Groups, Lanes, lists};
 
 /// Up to this many keys, a mask is compared with each. Beyond, sorting is cheaper.
@@ -82,7 +83,15 @@ impl<'p> Sorted<'p> {
     fn pop(&mut self) -> Crowd<'p> {
         let row_mask = (1 << self.row_bits) - 1;
         let left = &self.items.rows()[self.next..];
-        let len = left.partition_point(|&item| item <= left[0] | row_mask);
+        let last = left[0] | row_mask;
+        // Counting a short run has no chain of dependent loads, as a search has.
+        let len = match self.items.items()[self.next..].first_chunk::<LIST_SLACK>() {
+            Some(near) if left.get(LIST_SLACK).is_none_or(|&item| item > last) => {
+                let within = |(index, &item)| (item <= last) & ((index as u32) < left.len() as u32);
+                near.iter().enumerate().map(|it| u32::from(within(it))).sum::<u32>() as usize
+            }
+            _ => left.partition_point(|&item| item <= last),
+        };
         let mut group = Held::new(self.items.pool, false);
         let from = &self.items.room()[self.next..];
         lists::copy(from, group.room(), len, row_mask);

@@ -18,6 +18,7 @@ impl Lone {
 
 impl Lanes for Lone {
     type Groups = Option<u16>;
+    const INLINE_LEAVES: bool = true;
 
     #[inline]
     fn len(&self) -> usize {
@@ -30,7 +31,7 @@ impl Lanes for Lone {
     }
 
     #[inline]
-    fn thin(&mut self) {}
+    fn thin(&mut self, _: usize) {}
 
     #[inline]
     fn layout(&self) -> Layout<'_> {

@@ -1,7 +1,7 @@
 //! SIMD loops over bit masks.
 
 use std::cell::Cell;
-use std::hint::select_unpredictable;
+use std::hint::{black_box, select_unpredictable};
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, i8x64, mask8x64, u32x8};
@@ -76,14 +76,15 @@ pub(super) fn update<T: Copy>(
 ) {
     let pages = column.as_chunks::<PAGE_ROWS>().0;
     dispatch!(level, simd => {
-        for (&word, page) in words.iter().zip(pages) {
+        // Hidden so that this does not become a masked store, which is very slow on some CPUs.
+        for ((&word, page), written) in words.iter().zip(pages).zip(black_box(pages)) {
             let chosen: [i8; PAGE_ROWS] = mask8x64::from_bitmask(simd, word).into();
             // All reads come before any write, which might otherwise alter what `change` sees.
             let mut values = [page[0].get(); PAGE_ROWS];
             for ((value, cell), chosen) in values.iter_mut().zip(page).zip(chosen) {
                 *value = select_unpredictable(chosen < 0, change(cell.get()), cell.get());
             }
-            page.iter().zip(values).for_each(|(cell, value)| cell.set(value));
+            written.iter().zip(values).for_each(|(cell, value)| cell.set(value));
         }
     });
 }

@@ -33,6 +33,9 @@ pub(crate) trait Lanes: Default + Clone {
     /// What [`group`](Self::group) gives.
     type Groups: Groups<Self>;
 
+    /// Whether the rules are small enough at this width to inline leaves into their parents.
+    const INLINE_LEAVES: bool;
+
     fn len(&self) -> usize;
 
     #[inline]
@@ -54,8 +57,8 @@ pub(crate) trait Lanes: Default + Clone {
         self
     }
 
-    /// Switches to a list if that is cheaper for so few rows.
-    fn thin(&mut self);
+    /// Switches to a list if that is cheaper for work that takes a mask this many `passes`.
+    fn thin(&mut self, passes: usize);
 
     fn layout(&self) -> Layout<'_>;
 
@@ -90,11 +93,20 @@ pub(crate) trait Groups<L: Default>: Default {
     /// The smallest key that is left.
     fn next_key(&self) -> Option<usize>;
 
+    /// The smallest key that is left here or in `other`.
+    #[inline]
+    fn next_key_with(&self, other: &Self) -> Option<usize> {
+        match (self.next_key(), other.next_key()) {
+            (Some(own), Some(other)) => Some(own.min(other)),
+            (own, other) => own.or(other),
+        }
+    }
+
     /// The set with the smallest key.
     fn pop(&mut self) -> L;
 
     /// The set with `key`, which must not be above the smallest key that is left.
-    #[inline]
+    #[inline(always)]
     fn take(&mut self, key: usize) -> L {
         if self.next_key() == Some(key) { self.pop() } else { L::default() }
     }

@@ -1,7 +1,7 @@
 //! One agent, as its callbacks see it.
 
 use std::any::Any;
-use std::cell::RefMut;
+use std::cell::{Cell, RefMut};
 use std::ops::{Index, IndexMut};
 
 use crate::blackboard::{
@@ -213,48 +213,39 @@ impl<T> Index<Key<T>> for Agent<'_> {
 
     #[inline]
     fn index(&self, key: Key<T>) -> &T {
-        self.row.keyed(key).unwrap_or_else(|| refuse_key(key))
+        self.row.keyed(key, refuse_key)
     }
 }
 
 impl<T> IndexMut<Key<T>> for Agent<'_> {
     #[inline]
     fn index_mut(&mut self, key: Key<T>) -> &mut T {
-        self.row.keyed_mut(key).unwrap_or_else(|| refuse_key(key))
+        self.row.keyed_mut(key, refuse_key)
     }
 }
 
-/// Calls `visit` with each agent and its row. An error or a panic is that agent's fault.
-///
-/// This is inlined into each callback, so that the callback is compiled into its own loop.
+/// Calls `visit` with `callback`, each agent and its row, and stores the result by row. An error or
+/// a panic is that agent's fault. The callback is compiled into a loop of its own.
 #[inline(always)]
-pub(crate) fn each_agent(
+pub(crate) fn each_agent<F, T>(
     stage: &mut Stage<'_>,
     scope: &Scope,
-    rows: &[u32],
-    mut visit: impl FnMut(&mut Agent<'_>, usize) -> Result<(), BoxError>,
+    (mut rows, results): (&[u32], &[Cell<T>]),
+    callback: &F,
+    visit: impl Fn(&F, &mut Agent<'_>, usize) -> Result<T, BoxError> + Copy,
 ) {
     let env = &stage.env;
-    let mut left = rows;
-    while !left.is_empty() {
-        let mut current = 0;
-        let result = contain(
-            #[inline(always)]
-            || {
-                let mut table = stage.window.rows(scope.view);
-                for (index, &row) in left.iter().enumerate() {
-                    current = index;
-                    let (row, agent) = (row as usize, table.row(row as usize));
-                    visit(&mut Agent { row: agent, scope, env }, row)?;
-                }
-                Ok(())
-            },
-        );
+    let visit = move |callback: &F, row: RowMut<'_>, index| {
+        visit(callback, &mut Agent { row, scope, env }, index)
+    };
+    loop {
+        let result =
+            contain(|| stage.window.each_row(scope.view, (&mut rows, results), callback, visit));
         match result.unwrap_or_else(|panic| Err(BoxError::from(panic))) {
             Ok(()) => return,
-            Err(cause) => env.raise(left[current] as usize, cause.into()),
+            Err(cause) => env.raise(rows[0] as usize, cause.into()),
         }
-        left = &left[current + 1..];
+        rows = &rows[1..];
     }
 }
 

@@ -94,7 +94,7 @@ impl<'b, 't> Batch<'b, 't> {
     /// Gives each agent its own result: a [`Status`] in an action, a `bool` in a condition.
     #[inline]
     pub fn decide<T: Into<Status>>(&self, mut result: impl FnMut(Row<'b>) -> T) -> Decided<T> {
-        let replies = &*self.stage.env.scratch.replies;
+        let replies = &self.stage.env.scratch.replies[..self.stage.window.len()];
         for row in self.rows() {
             replies[row.0 as usize].set(result(row).into() as u8);
         }

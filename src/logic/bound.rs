@@ -12,6 +12,9 @@ use crate::expr::Code;
 use crate::lanes::Lanes;
 use crate::stage::Stage;
 
+/// Reading the replies of a mask costs about this many passes.
+const CALLBACK_PASSES: usize = 2;
+
 pub(super) enum Form {
     Constant(f64),
     Code(Code),
@@ -101,19 +104,21 @@ impl Logic {
         if agents.is_empty() {
             return L::default();
         }
-        agents.thin();
         let mut passed = L::default();
         match &self.form {
             Form::Constant(_) => {}
             Form::Code(code) => passed = code.run(stage, agents),
-            Form::Callback(call, scope) => agents.with_rows(|rows| call(stage, scope, rows)),
+            Form::Callback(call, scope) => {
+                agents.thin(CALLBACK_PASSES);
+                agents.with_rows(|rows| call(stage, scope, rows));
+            }
         }
         faulted.add(stage.take_faulted(agents, self.site));
         passed
     }
 
     /// Moves out the agents for whom the test holds, and those that fault to `faulted`.
-    #[inline]
+    #[inline(always)]
     pub fn test<L: Lanes>(&self, stage: &mut Stage<'_>, agents: &mut L, faulted: &mut L) -> L {
         let passed = self.run(stage, agents, faulted);
         match self.form {
@@ -122,23 +127,27 @@ impl Logic {
         }
     }
 
-    /// Runs an action.
-    #[inline]
-    pub fn act<L: Lanes>(&self, stage: &mut Stage<'_>, mut agents: L) -> Outcome<L> {
-        let mut outcome = Outcome::<L>::default();
+    /// Runs an action, and adds the agents to `outcome`. It gives those that are running.
+    #[inline(always)]
+    pub fn act<L: Lanes>(
+        &self,
+        stage: &mut Stage<'_>,
+        mut agents: L,
+        outcome: &mut Outcome<L>,
+    ) -> L {
         let passed = self.run(stage, &mut agents, &mut outcome.faulted);
         match &self.form {
-            Form::Code(code) if code.has_test() => {
-                (outcome.succeeded, outcome.running) = (passed, agents)
-            }
+            Form::Code(code) if code.has_test() => outcome.succeeded.add(passed),
             Form::Callback(..) => {
-                outcome.succeeded = take_replies(stage, &mut agents, Status::Success as u8);
-                outcome.running = take_replies(stage, &mut agents, Status::Running as u8);
-                outcome.failed = agents;
+                let mut ended = agents.extract_where(&stage.env.scratch.replies, |given| {
+                    given != Status::Running as u8
+                });
+                outcome.failed.add(take_replies(stage, &mut ended, Status::Failure as u8));
+                outcome.succeeded.add(ended);
             }
-            _ => outcome.succeeded = agents,
+            _ => outcome.succeeded.add(agents.take()),
         }
-        outcome
+        agents
     }
 
     /// Runs an action whose status does not matter, and moves those that fault to `faulted`.

@@ -71,9 +71,8 @@ impl Predicate {
     ) -> Self {
         Self(Operand::callback(false, move |stage, scope, rows| {
             let replies = &*stage.env.scratch.replies;
-            each_agent(stage, scope, rows, |agent, row| {
-                replies[row].set(Status::from(test(agent).into_truth()?) as u8);
-                Ok(())
+            each_agent(stage, scope, (rows, replies), &test, |test, agent, _| {
+                Ok(Status::from(test(agent).into_truth()?) as u8)
             });
         }))
     }
@@ -109,9 +108,8 @@ impl Action {
     pub fn new<R: ActionReply>(act: impl Fn(&mut Agent<'_>) -> R + Send + Sync + 'static) -> Self {
         Self(Operand::callback(R::CAN_RUN, move |stage, scope, rows| {
             let replies = &*stage.env.scratch.replies;
-            each_agent(stage, scope, rows, |agent, row| {
-                replies[row].set(act(agent).into_status()? as u8);
-                Ok(())
+            each_agent(stage, scope, (rows, replies), &act, |act, agent, _| {
+                Ok(act(agent).into_status()? as u8)
             });
         }))
     }
@@ -160,9 +158,8 @@ impl Number {
     pub fn new<T: Into<f64>>(read: impl Fn(&mut Agent<'_>) -> T + Send + Sync + 'static) -> Self {
         Self(Operand::callback(false, move |stage, scope, rows| {
             let numbers = &*stage.env.scratch.numbers;
-            each_agent(stage, scope, rows, |agent, row| {
-                numbers[row].set(read(agent).into());
-                Ok(())
+            each_agent(stage, scope, (rows, numbers), &read, |read, agent, _| {
+                Ok(read(agent).into())
             });
         }))
     }

@@ -79,7 +79,7 @@ pub(crate) struct Outcome<L> {
 }
 
 impl<L: Lanes> Outcome<L> {
-    #[inline]
+    #[inline(always)]
     pub fn of(&mut self, status: Status) -> &mut L {
         match status {
             Status::Success => &mut self.succeeded,

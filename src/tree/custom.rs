@@ -1,5 +1,7 @@
 //! Nodes that users write: the traits they implement, and the form in which rules call them.
 
+use std::cell::Cell;
+
 use crate::blackboard::{Col, Scope, Table};
 use crate::error::{Error, ErrorKind};
 use crate::logic::{Agent, BoxError, Status, each_agent};
@@ -202,10 +204,11 @@ impl Call<'_, '_> {
     #[inline(always)]
     pub fn each<S: Default + 'static>(
         self,
-        mut visit: impl FnMut(&mut S, &mut Agent<'_>, usize) -> Result<(), BoxError>,
+        visit: impl Fn(&mut S, &mut Agent<'_>, usize) -> Result<(), BoxError>,
     ) {
         let column = Col::at(self.state);
-        each_agent(self.stage, self.scope, self.rows, |agent, row| {
+        let nowhere = &[const { Cell::new(()) }; usize::MAX];
+        each_agent(self.stage, self.scope, (self.rows, nowhere), &visit, |visit, agent, row| {
             let state = std::mem::take(agent.row.state(column));
             let lent = &mut Lent { agent, column, state };
             visit(&mut lent.state, lent.agent, row)

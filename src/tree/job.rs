@@ -1,5 +1,6 @@
 //! Leaves whose heavy part needs no agent, and so can run on another thread.
 
+use std::cell::RefCell;
 use std::sync::mpsc::{Receiver, sync_channel};
 
 use super::custom::{Call, Hook, Hooks, Work};
@@ -51,11 +52,12 @@ where
     }
 
     fn prepare<'h>(&'h self, call: Call<'_, '_>, work: &mut Vec<Work<'h>>) {
+        let work = RefCell::new(work);
         call.each(|prepared: &mut Prepared<Out>, agent, _| {
             let (sender, receiver) = sync_channel(1);
             *prepared = Some(receiver);
             let input = contain(|| (self.read)(agent));
-            work.push(Box::new(move || {
+            work.borrow_mut().push(Box::new(move || {
                 let output = input.and_then(|input| contain(|| (self.work)(input)));
                 sender.send(output).expect("the agent holds the receiver until the work is done");
             }));

@@ -20,7 +20,8 @@ impl Plan {
         let resuming = agents.extract_where(status, |last| last == mark::RUNNING);
         agents.fill(status, mark::RUNNING);
         let mut run = Run::new(self, stage);
-        let mut outcome = run.tick(0, Visit { fresh: agents, resuming });
+        let mut outcome = Outcome::default();
+        run.tick_into(0, Visit { fresh: agents, resuming }, &mut outcome);
         outcome.running = L::default();
         let halts_faulted = run.halts_faulted;
         let status = stage.window.cells(self.status);
@@ -132,37 +133,48 @@ impl<'r, 't> Run<'r, 't> {
         outcome
     }
 
-    #[inline]
+    #[inline(never)]
     fn tick<L: Lanes>(&mut self, index: u32, visit: Visit<L>) -> Outcome<L> {
-        if visit.is_empty() {
-            return Outcome::default();
-        }
-        let step = &self.steps[index as usize];
-        if self.careful {
-            return self.tick_carefully(index, visit);
-        }
-        let mut outcome = rules::tick(self, step, visit);
-        if !step.traits.reports_running {
-            outcome.running = L::default();
+        let mut outcome = Outcome::default();
+        if !visit.is_empty() {
+            self.tick_into(index, visit, &mut outcome);
         }
         outcome
     }
 
+    /// Ticks a node, and adds its results to those in `outcome`.
+    #[inline(always)]
+    pub fn tick_into<L: Lanes>(&mut self, index: u32, visit: Visit<L>, outcome: &mut Outcome<L>) {
+        match self.careful {
+            false => rules::tick(self, &self.steps[index as usize], visit, outcome),
+            true => self.tick_carefully(index, visit, outcome),
+        }
+    }
+
+    /// Adds the agents that a node leaves running to `outcome`, if anyone will look at them.
+    #[inline(always)]
+    pub fn report_running<L: Lanes>(&self, step: &Step, running: L, outcome: &mut Outcome<L>) {
+        if step.traits.reports_running || self.careful {
+            outcome.running.add(running);
+        }
+    }
+
     #[cold]
-    fn tick_carefully<L: Lanes>(&mut self, index: u32, mut visit: Visit<L>) -> Outcome<L> {
+    fn tick_carefully<L: Lanes>(&mut self, index: u32, mut visit: Visit<L>, into: &mut Outcome<L>) {
         let step = &self.steps[index as usize];
         let mut stopped = self.stage.extract_faulted(&mut visit.resuming);
         self.halt(index, &stopped);
         stopped.add(self.stage.extract_faulted(&mut visit.fresh));
 
         self.stage.note(&visit.fresh, step.site, TraceStep::Started);
-        let mut outcome = rules::tick(self, step, visit);
+        let mut outcome = Outcome::default();
+        rules::tick(self, step, visit, &mut outcome);
         self.stage.note(&outcome.succeeded, step.site, TraceStep::Succeeded);
         self.stage.note(&outcome.failed, step.site, TraceStep::Failed);
         self.stage.note(&outcome.running, step.site, TraceStep::Running);
         self.stage.note(&outcome.faulted, step.site, TraceStep::Faulted);
         outcome.faulted.add(stopped);
-        outcome
+        into.absorb(outcome);
     }
 
     /// Whether halting the node can be noticed. If not, forgetting that it ran is enough.

@@ -28,12 +28,14 @@ impl World {
     }
 
     /// One value for each agent, in the order of [`ids`](Self::ids).
+    #[inline]
     pub fn column<T: 'static>(&self, population: PopulationId, key: Key<T>) -> Result<&[T]> {
         let population = self.population(population)?;
         Ok(population.table.slice(population.column(key)?))
     }
 
     /// A column to write. For observers, it has changed for every agent.
+    #[inline]
     pub fn column_mut<T: 'static>(
         &mut self,
         population: PopulationId,

@@ -186,10 +186,12 @@ impl World {
         self.ticks
     }
 
+    #[inline]
     fn population(&self, id: PopulationId) -> Result<&Population> {
         self.populations.get(id).ok_or_else(no_population)
     }
 
+    #[inline]
     fn population_mut(&mut self, id: PopulationId) -> Result<&mut Population> {
         self.populations.get_mut(id).ok_or_else(no_population)
     }
@@ -205,6 +207,7 @@ impl std::fmt::Debug for World {
     }
 }
 
+#[cold]
 fn no_population() -> Error {
     Error::new(ErrorKind::StaleId, "this world has no such population")
 }

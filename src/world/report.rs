@@ -122,7 +122,9 @@ pub(super) struct Report {
 impl Report {
     #[inline]
     pub fn begin(&mut self, tick: u64) {
-        self.faults.clear();
+        if !self.faults.is_empty() {
+            self.faults.clear();
+        }
         (self.first_event, self.tick) = (self.trace.len(), tick);
     }
 

@@ -51,7 +51,7 @@ macro_rules! leaf {
             Leaves::BatchClosures => stateup::$Type::batch(move |batch| {
                 $(let $read = batch.column($read);)*
                 $($(let $written = batch.column_mut($written);)+)?
-                batch.decide(|row| {
+                batch.decide(move |row| {
                     let (result, _written) = {
                         $(let $read = $read.get(row);)*
                         $($(let mut $written = $written.get(row);)+)?

@@ -213,7 +213,7 @@ impl Emitter {
             });
         }
         let to = self.temporary();
-        (self.body).push(kernels::unary(self.level, to, from, number::convert));
+        (self.body).push(kernels::convert(self.level, to, from, number::convert));
         to
     }
 

@@ -15,7 +15,7 @@ fn tick_picked<L: Lanes>(run: &mut Run<'_, '_>, step: &Step, visit: Visit<L>) ->
     let mut fresh = run.by_cursor(step, visit.fresh);
     let mut resuming = run.by_cursor(step, visit.resuming);
     let mut outcome = Outcome::default();
-    while let Some(key) = fresh.next_key().into_iter().chain(resuming.next_key()).min() {
+    while let Some(key) = fresh.next_key_with(&resuming) {
         let visit = Visit { fresh: fresh.take(key), resuming: resuming.take(key) };
         outcome.absorb(run.tick_child(step, key - 1, visit));
     }

@@ -26,7 +26,7 @@ macro_rules! with_cursor {
 }
 
 impl Run<'_, '_> {
-    #[inline]
+    #[inline(always)]
     pub fn point<L: Lanes>(&self, step: &Step, agents: &L, key: u16) {
         if !agents.is_empty() {
             with_cursor!(self, step, |cells: K| agents.fill(cells, key as K), ());
@@ -76,7 +76,7 @@ impl Run<'_, '_> {
     }
 
     /// Moves out the agents whose cursor is `key`.
-    #[inline]
+    #[inline(always)]
     pub fn extract_at<L: Lanes>(&self, step: &Step, agents: &mut L, key: u16) -> L {
         // Compared at the column's own width, which takes half the instructions.
         with_cursor!(
@@ -87,7 +87,7 @@ impl Run<'_, '_> {
         )
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn by_cursor<L: Lanes>(&self, step: &Step, agents: L) -> L::Groups {
         if agents.is_empty() {
             return L::Groups::default();

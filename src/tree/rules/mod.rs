@@ -19,28 +19,49 @@ use super::kind::Kind;
 use super::plan::Step;
 use super::run::Run;
 use crate::lanes::Lanes;
-use crate::logic::Status::{Failure, Success};
 use crate::logic::{Outcome, Visit};
 
-#[inline]
-pub(super) fn tick<L: Lanes>(run: &mut Run<'_, '_>, step: &Step, visit: Visit<L>) -> Outcome<L> {
+/// Adds the agents of `visit` to `outcome`. The commonest rules write straight into it, which
+/// spares each level of a tree a merge.
+#[inline(always)]
+pub(super) fn tick<L: Lanes>(
+    run: &mut Run<'_, '_>,
+    step: &Step,
+    visit: Visit<L>,
+    outcome: &mut Outcome<L>,
+) {
     match step.kind {
-        Kind::Condition => condition(run, step, visit),
-        Kind::Action => action(run, step, visit),
+        Kind::Condition if L::INLINE_LEAVES => condition(run, step, visit.all(), outcome),
+        Kind::Action if L::INLINE_LEAVES => action(run, step, visit.all(), outcome),
+        Kind::Condition | Kind::Action => outlined_leaf(run, step, visit.all(), outcome),
         Kind::Sequence | Kind::ConditionalSequence | Kind::OneShotSequence => {
-            series::resuming(run, step, visit, Success)
+            series::resuming::<L, true>(run, step, visit, outcome);
         }
-        Kind::Selector => series::resuming(run, step, visit, Failure),
-        Kind::ReactiveSequence => series::reactive(run, step, visit, Success),
-        Kind::ReactiveSelector => series::reactive(run, step, visit, Failure),
-        _ => rare_rule(step.kind)(run, step, visit),
+        Kind::Selector => series::resuming::<L, false>(run, step, visit, outcome),
+        Kind::ReactiveSequence => series::reactive::<L, true>(run, step, visit, outcome),
+        Kind::ReactiveSelector => series::reactive::<L, false>(run, step, visit, outcome),
+        _ => tick_other(run, step, visit, outcome),
     }
+}
+
+#[inline(never)]
+fn tick_other<L: Lanes>(
+    run: &mut Run<'_, '_>,
+    step: &Step,
+    visit: Visit<L>,
+    outcome: &mut Outcome<L>,
+) {
+    let Outcome { succeeded, failed, running, faulted } = rule(step.kind)(run, step, visit);
+    outcome.succeeded.add(succeeded);
+    outcome.failed.add(failed);
+    outcome.faulted.add(faulted);
+    run.report_running(step, running, outcome);
 }
 
 type Rule<L> = fn(&mut Run<'_, '_>, &Step, Visit<L>) -> Outcome<L>;
 
 /// The other kinds go through a table, which keeps the frame of each level of a tree small.
-fn rare_rule<L: Lanes>(kind: Kind) -> Rule<L> {
+fn rule<L: Lanes>(kind: Kind) -> Rule<L> {
     match kind {
         Kind::Wait => wait,
         Kind::Task | Kind::Generator | Kind::Job | Kind::Future => custom::hooked,
@@ -80,18 +101,38 @@ fn rare_rule<L: Lanes>(kind: Kind) -> Rule<L> {
         | Kind::OneShotSequence
         | Kind::Selector
         | Kind::ReactiveSequence
-        | Kind::ReactiveSelector => tick,
+        | Kind::ReactiveSelector => unreachable!("dispatched by `tick`"),
     }
 }
 
-fn condition<L: Lanes>(run: &mut Run<'_, '_>, step: &Step, visit: Visit<L>) -> Outcome<L> {
-    let (mut failed, mut faulted) = (visit.all(), L::default());
-    let succeeded = step.main_operand().test(run.stage, &mut failed, &mut faulted);
-    Outcome { succeeded, failed, running: L::default(), faulted }
+#[inline(never)]
+fn outlined_leaf<L: Lanes>(
+    run: &mut Run<'_, '_>,
+    step: &Step,
+    agents: L,
+    outcome: &mut Outcome<L>,
+) {
+    match step.kind {
+        Kind::Condition => condition(run, step, agents, outcome),
+        _ => action(run, step, agents, outcome),
+    }
 }
 
-fn action<L: Lanes>(run: &mut Run<'_, '_>, step: &Step, visit: Visit<L>) -> Outcome<L> {
-    step.main_operand().act(run.stage, visit.all())
+#[inline(always)]
+fn condition<L: Lanes>(
+    run: &mut Run<'_, '_>,
+    step: &Step,
+    mut agents: L,
+    outcome: &mut Outcome<L>,
+) {
+    outcome.succeeded.add(step.main_operand().test(run.stage, &mut agents, &mut outcome.faulted));
+    outcome.failed.add(agents);
+}
+
+#[inline(always)]
+fn action<L: Lanes>(run: &mut Run<'_, '_>, step: &Step, agents: L, outcome: &mut Outcome<L>) {
+    let running = step.main_operand().act(run.stage, agents, outcome);
+    run.report_running(step, running, outcome);
 }
 
 fn wait<L: Lanes>(run: &mut Run<'_, '_>, step: &Step, mut visit: Visit<L>) -> Outcome<L> {

@@ -1,4 +1,7 @@
 //! Sequences and selectors. `go_on` is the result that moves an agent to the next child.
+//!
+//! The outcome that a rule adds to may hold the results of the node's siblings, so the rule sets
+//! aside the parts through which it reads its children's.
 
 use super::gates;
 use crate::lanes::{Groups, Lanes};
@@ -8,14 +11,17 @@ use crate::tree::plan::{Extra, NOWHERE, Step, key};
 use crate::tree::run::Run;
 
 /// Runs children in order, resuming each agent at the child that it left running.
-pub(super) fn resuming<L: Lanes>(
+#[inline(never)]
+pub(super) fn resuming<L: Lanes, const SEQUENCE: bool>(
     run: &mut Run<'_, '_>,
     step: &Step,
     visit: Visit<L>,
-    go_on: Status,
-) -> Outcome<L> {
+    outcome: &mut Outcome<L>,
+) {
+    let go_on = Status::from(SEQUENCE);
     let mut waiting = run.by_cursor(step, visit.resuming);
     let mut passing = visit.fresh;
+    passing.thin(step.children.len() / 2);
     let sticky = step.flags.has(Flag::Sticky);
     let mut starting = L::Groups::default();
     if sticky {
@@ -23,12 +29,11 @@ pub(super) fn resuming<L: Lanes>(
         passing = starting.take(NOWHERE.into());
     }
 
-    let mut outcome = Outcome::default();
+    let siblings = outcome.of(go_on).take();
     let mut position = 0;
     while position < step.children.len() {
         if passing.is_empty() {
-            let next = waiting.next_key().into_iter().chain(starting.next_key()).min();
-            let Some(next) = next else { break };
+            let Some(next) = waiting.next_key_with(&starting) else { break };
             position = next - 1;
         }
         let key = key(position);
@@ -37,19 +42,17 @@ pub(super) fn resuming<L: Lanes>(
             run.point(step, &passing, key);
         }
         let visit = Visit { fresh: passing, resuming: waiting.take(key.into()) };
-        let mut result = match step.kind {
-            Kind::OneShotSequence => once(run, step, position, visit),
-            _ => run.tick_child(step, position, visit),
-        };
-        passing = result.of(go_on).take();
-        outcome.absorb(result);
+        match step.kind {
+            Kind::OneShotSequence if SEQUENCE => outcome.absorb(once(run, step, position, visit)),
+            _ => run.tick_into(step.children[position], visit, outcome),
+        }
+        passing = outcome.of(go_on).take();
         position += 1;
     }
     if sticky {
         run.point(step, &passing, NOWHERE);
     }
-    *outcome.of(go_on) = passing;
-    outcome
+    *outcome.of(go_on) = siblings.with(passing);
 }
 
 /// Ticks a child for the agents that have never finished it. The others pass.
@@ -70,45 +73,62 @@ fn once<L: Lanes>(
 
 /// Starts at the first child on every tick. An agent that stops before the child it left running
 /// has that child halted.
-pub(super) fn reactive<L: Lanes>(
+#[inline(never)]
+pub(super) fn reactive<L: Lanes, const SEQUENCE: bool>(
     run: &mut Run<'_, '_>,
     step: &Step,
     visit: Visit<L>,
-    go_on: Status,
-) -> Outcome<L> {
+    outcome: &mut Outcome<L>,
+) {
+    let go_on = Status::from(SEQUENCE);
     run.point(step, &visit.fresh, NOWHERE);
     let mut passing = visit.all();
-    let mut outcome = Outcome::default();
-    for position in 0..step.children.len() {
+    let (siblings, mut running) = (outcome.of(go_on).take(), outcome.running.take());
+    for (position, &index) in step.children.iter().enumerate() {
         if passing.is_empty() {
             break;
         }
+        passing.thin((step.children.len() - position) / 2);
         let (child, key) = (run.child(step, position).traits, key(position));
         let resuming = match child.remembers || (run.careful && child.can_run) {
             true => run.extract_at(step, &mut passing, key),
             false => L::default(),
         };
         let visit = Visit { fresh: passing, resuming };
-        let mut result = match child.has_exclusive {
-            true => run.tick_against(step, position, visit),
-            false => run.tick_child(step, position, visit),
-        };
-        passing = result.of(go_on).take();
-        if run.heeds_halts(step) && step.keys.last() > Some(&key) {
-            halt_displaced(run, step, key, &result);
+        match run.heeds_halts(step) {
+            true => displace(run, (step, position), visit, go_on, outcome),
+            false => run.tick_into(index, visit, outcome),
         }
-        run.point(step, &result.running, key);
-        outcome.absorb(result);
+        passing = outcome.of(go_on).take();
+        let stopped_here = outcome.running.take();
+        run.point(step, &stopped_here, key);
+        if step.traits.reports_running || run.careful {
+            running.add(stopped_here);
+        }
     }
-    *outcome.of(go_on) = passing;
-    outcome
+    (*outcome.of(go_on), outcome.running) = (siblings.with(passing), running);
 }
 
+/// Ticks a child of a reactive composite, and halts the later ones of the agents that stop at it.
 #[inline(never)]
-fn halt_displaced<L: Lanes>(run: &mut Run<'_, '_>, step: &Step, key: u16, result: &Outcome<L>) {
-    let mut stopped = result.running.clone();
-    (result.ended().into_iter()).for_each(|ended| stopped.add(ended.clone()));
-    run.halt_displaced(step, key, &stopped);
+fn displace<L: Lanes>(
+    run: &mut Run<'_, '_>,
+    (step, position): (&Step, usize),
+    visit: Visit<L>,
+    go_on: Status,
+    outcome: &mut Outcome<L>,
+) {
+    let mut result = match run.child(step, position).traits.has_exclusive {
+        true => run.tick_against(step, position, visit),
+        false => run.tick_child(step, position, visit),
+    };
+    *outcome.of(go_on) = result.of(go_on).take();
+    if step.keys.last() > Some(&key(position)) {
+        let mut stopped = result.running.clone();
+        (result.ended().into_iter()).for_each(|ended| stopped.add(ended.clone()));
+        run.halt_displaced(step, key(position), &stopped);
+    }
+    outcome.absorb(result);
 }
 
 /// A selector that starts over when the condition of an earlier child turns true.
@@ -136,7 +156,7 @@ pub(super) fn observing<L: Lanes>(
     run.halt_children(step, &faulted);
     visit.fresh.add(aborted);
     visit.resuming.add(alerted);
-    let mut outcome = resuming(run, step, visit, Status::Failure);
-    outcome.faulted.add(faulted);
+    let mut outcome = Outcome { faulted, ..Outcome::default() };
+    resuming::<L, false>(run, step, visit, &mut outcome);
     outcome
 }
