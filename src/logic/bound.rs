@@ -144,7 +144,8 @@ impl Logic {
     /// Runs an action whose status does not matter, and moves those that fault to `faulted`.
     #[inline]
     pub fn perform<L: Lanes>(&self, stage: &mut Stage<'_>, agents: &mut L, faulted: &mut L) {
-        self.run(stage, agents, faulted);
+        let passed = self.run(stage, agents, faulted);
+        agents.add(passed);
     }
 
     /// Reads a number for each agent. Those whose number is out of its domain move to `faulted`.
