@@ -57,7 +57,7 @@ fn start<L: Lanes>(run: &mut Run<'_, '_>, step: &Step, fresh: &mut L) -> L {
 fn converse<L: Lanes>(run: &mut Run<'_, '_>, step: &Step, mut agents: L) -> Outcome<L> {
     let mut outcome = Outcome::<L>::default();
     let children = step.children.len();
-    if children > 0 {
+    if step.kind.marks_running_children() {
         agents.fill(&run.stage.env.scratch.replies, reply::NOTHING);
     }
     loop {
