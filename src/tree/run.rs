@@ -15,37 +15,16 @@ impl Plan {
     /// Ticks the root. The outcome leaves out the agents that are still running.
     #[inline]
     pub fn tick<L: Lanes>(&self, stage: &mut Stage<'_>, mut agents: L) -> Outcome<L> {
-        let everyone = if self.needs_halt() { agents.clone() } else { L::default() };
         let status = stage.window.cells(self.status);
         let resuming = agents.extract_where(status, |last| last == mark::RUNNING);
         agents.fill(status, mark::RUNNING);
-        let mut run = Run::new(self, stage);
-        let mut outcome = run.tick(0, Visit { fresh: agents, resuming });
+        let mut outcome = Run::new(self, stage).tick(0, Visit { fresh: agents, resuming });
         outcome.running = L::default();
-        let halts_faulted = run.halts_faulted;
         let status = stage.window.cells(self.status);
         outcome.succeeded.fill(status, mark::of(Status::Success));
         outcome.failed.fill(status, mark::of(Status::Failure));
         outcome.faulted.fill(status, mark::NONE);
-        if halts_faulted {
-            self.stop_faulted(stage, everyone, &mut outcome);
-        }
         outcome
-    }
-
-    /// Stops the agents whose halt hook faulted after they had reached their last node.
-    #[cold]
-    fn stop_faulted<L: Lanes>(
-        &self,
-        stage: &mut Stage<'_>,
-        mut everyone: L,
-        outcome: &mut Outcome<L>,
-    ) {
-        outcome.faulted = stage.extract_faulted(&mut everyone);
-        stage.extract_faulted(&mut outcome.succeeded);
-        stage.extract_faulted(&mut outcome.failed);
-        self.halt(stage, &outcome.faulted);
-        (outcome.faulted).fill(stage.window.cells(self.status), mark::NONE);
     }
 
     /// Whether halting has any effect but to forget who was running.
@@ -72,9 +51,7 @@ impl Plan {
 pub(super) struct Run<'r, 't> {
     pub steps: &'r [Step],
     pub stage: &'r mut Stage<'t>,
-    /// Whether a halt or reset hook has faulted. Its agent stops at the next node it reaches.
-    halts_faulted: bool,
-    /// Whether ticks must look for such agents, or note traced ones.
+    /// Whether ticks must note traced agents, or look for those whose halt or reset hook faulted.
     pub careful: bool,
     /// The reactive composites above, each with the key of the child that it is trying.
     pub rivals: Option<&'r Rival<'r>>,
@@ -89,13 +66,7 @@ pub(super) struct Rival<'r> {
 impl<'r, 't> Run<'r, 't> {
     #[inline]
     fn new(plan: &'r Plan, stage: &'r mut Stage<'t>) -> Self {
-        Self {
-            steps: &plan.steps,
-            careful: stage.is_traced(),
-            halts_faulted: false,
-            rivals: None,
-            stage,
-        }
+        Self { steps: &plan.steps, careful: stage.is_traced(), rivals: None, stage }
     }
 
     #[inline]
@@ -128,7 +99,7 @@ impl<'r, 't> Run<'r, 't> {
         let rival = Rival { step, trying: key(position), outer: self.rivals };
         let mut inner = Run { rivals: Some(&rival), stage: self.stage, ..*self };
         let outcome = inner.tick_child(step, position, visit);
-        (self.halts_faulted, self.careful) = (inner.halts_faulted, inner.careful);
+        self.careful = inner.careful;
         outcome
     }
 
@@ -142,6 +113,9 @@ impl<'r, 't> Run<'r, 't> {
             return self.tick_carefully(index, visit);
         }
         let mut outcome = rules::tick(self, step, visit);
+        if self.careful {
+            self.stop_faulted(step, &mut outcome);
+        }
         if !step.traits.reports_running {
             outcome.running = L::default();
         }
@@ -157,12 +131,25 @@ impl<'r, 't> Run<'r, 't> {
 
         self.stage.note(&visit.fresh, step.site, TraceStep::Started);
         let mut outcome = rules::tick(self, step, visit);
+        self.stop_faulted(step, &mut outcome);
         self.stage.note(&outcome.succeeded, step.site, TraceStep::Succeeded);
         self.stage.note(&outcome.failed, step.site, TraceStep::Failed);
         self.stage.note(&outcome.running, step.site, TraceStep::Running);
         self.stage.note(&outcome.faulted, step.site, TraceStep::Faulted);
         outcome.faulted.add(stopped);
         outcome
+    }
+
+    /// Takes the result from the agents for whom a halt or reset that this node made has faulted,
+    /// so that no parent acts on it.
+    #[cold]
+    fn stop_faulted<L: Lanes>(&mut self, step: &Step, outcome: &mut Outcome<L>) {
+        let running = self.stage.extract_faulted(&mut outcome.running);
+        self.halt_children(step, &running);
+        self.halt_own(step, &running);
+        outcome.faulted.add(running);
+        outcome.faulted.add(self.stage.extract_faulted(&mut outcome.succeeded));
+        outcome.faulted.add(self.stage.extract_faulted(&mut outcome.failed));
     }
 
     /// Whether halting the node can be noticed. If not, forgetting that it ran is enough.
@@ -273,9 +260,7 @@ impl<'r, 't> Run<'r, 't> {
     /// Calls a hook where no outcome is at hand to carry its faults.
     pub fn call_late<L: Lanes>(&mut self, step: &Step, hook: Hook, agents: &L) {
         self.call_hook(step, hook, agents);
-        if self.stage.place_faults(step.site) {
-            (self.halts_faulted, self.careful) = (true, true);
-        }
+        self.careful |= self.stage.place_faults(step.site);
     }
 
     #[inline]
