@@ -37,8 +37,8 @@ fn watch_of(observer: &Step) -> (Abort, &Watch) {
     }
 }
 
-/// Tests on entry, and again after a change if it may abort its own branch. Its mark keeps the
-/// last result, for an observing selector above.
+/// Tests on entry, and again after a change unless it never aborts. Its mark keeps the last
+/// result, for an observing selector above.
 pub(super) fn observer<L: Lanes>(
     run: &mut Run<'_, '_>,
     step: &Step,
@@ -47,11 +47,17 @@ pub(super) fn observer<L: Lanes>(
     let (abort, watch) = watch_of(step);
     let Visit { fresh, resuming: mut untested } = visit;
     watch.catch_up(run.stage, &fresh);
-    let resuming = match abort.own_branch() {
-        true => watch.changed(run.stage, &mut untested),
-        false => L::default(),
-    };
-    let (mut visit, stopped) = admit(run, step, Visit { fresh, resuming });
+    let (mut resuming, mut faulted) = (L::default(), L::default());
+    if abort.own_branch() {
+        resuming = watch.changed(run.stage, &mut untested);
+    } else if abort.lower_priority() {
+        // The child goes on, but a fall must be seen for the next rise to count.
+        let risen = extract_risen(run, step, &mut untested, &mut faulted);
+        untested.add(risen);
+        run.halt_children(step, &faulted);
+    }
+    let (mut visit, mut stopped) = admit(run, step, Visit { fresh, resuming });
+    stopped.faulted.add(faulted);
     if abort.lower_priority() {
         visit.fresh.fill(run.cells(step.mark), 1);
         stopped.failed.fill(run.cells(step.mark), 0);
@@ -60,7 +66,7 @@ pub(super) fn observer<L: Lanes>(
     run.tick_child(step, 0, visit).with(stopped)
 }
 
-/// Moves out the agents for whom an idle observer's keys have changed and its test has turned true.
+/// Moves out the agents for whom an observer's keys have changed and its test has turned true.
 pub(super) fn extract_risen<L: Lanes>(
     run: &mut Run<'_, '_>,
     observer: &Step,
@@ -75,6 +81,7 @@ pub(super) fn extract_risen<L: Lanes>(
     let held = run.cells(observer.mark);
     changed.fill(held, 0);
     let risen = passed.extract_where(held, |held| held == 0);
+    risen.fill(held, 1);
     agents.add(changed.with(passed));
     risen
 }
