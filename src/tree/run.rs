@@ -53,7 +53,7 @@ pub(super) struct Run<'r, 't> {
     pub stage: &'r mut Stage<'t>,
     /// Whether ticks must note traced agents, or look for those whose halt or reset hook faulted.
     pub careful: bool,
-    /// The reactive composites above, each with the key of the child that it is trying.
+    /// The reactive composites and subtrees above, each with the key of the child that it is trying.
     pub rivals: Option<&'r Rival<'r>>,
 }
 

@@ -6,7 +6,7 @@ use crate::logic::{Outcome, Status, Visit, take_replies};
 use crate::tree::custom::{Hook, reply};
 use crate::tree::kind::Flag;
 use crate::tree::plan::{Step, mark};
-use crate::tree::run::Run;
+use crate::tree::run::{Rival, Run};
 
 /// Starts, ticks and finishes. Every agent that started is finished or halted when its run ends.
 pub(super) fn hooked<L: Lanes>(
@@ -37,9 +37,7 @@ fn start<L: Lanes>(run: &mut Run<'_, '_>, step: &Step, fresh: &mut L) -> L {
         return faulted;
     }
     if step.flags.has(Flag::Exclusive) {
-        for rival in std::iter::successors(run.rivals, |rival| rival.outer) {
-            run.halt_displaced(rival.step, rival.trying, fresh);
-        }
+        make_way(run, run.rivals, fresh);
         if run.careful {
             faulted = run.stage.extract_faulted(fresh);
         }
@@ -51,6 +49,15 @@ fn start<L: Lanes>(run: &mut Run<'_, '_>, step: &Step, fresh: &mut L) -> L {
         run.set_timer(step, time_limit, fresh, &mut faulted);
     }
     faulted.with(run.call(step, Hook::Start, fresh))
+}
+
+/// Halts the displaced branches, innermost first. The scopes between then see what that wrote.
+fn make_way<L: Lanes>(run: &mut Run<'_, '_>, rival: Option<&Rival<'_>>, agents: &L) {
+    if let Some(rival) = rival {
+        run.halt_displaced(rival.step, rival.trying, agents);
+        make_way(run, rival.outer, agents);
+        run.enter_scope(rival.step, agents);
+    }
 }
 
 /// Asks the node what to do, and does it, until it has given every agent a status.

@@ -179,5 +179,8 @@ pub(super) fn subtree<L: Lanes>(
     }
     run.enter_scope(step, &visit.fresh);
     run.enter_scope(step, &visit.resuming);
-    run.tick_child(step, 0, visit).with(stopped)
+    match step.traits.has_exclusive {
+        true => run.tick_against(step, 0, visit).with(stopped),
+        false => run.tick_child(step, 0, visit).with(stopped),
+    }
 }
