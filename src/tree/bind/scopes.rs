@@ -115,6 +115,13 @@ fn isolate(
     binder: &mut Binder<'_>,
 ) -> Result<Vec<Shadow>> {
     let table = &mut *binder.table;
+    let column_of = |meaning: &Meaning| match meaning {
+        Meaning::Column(declared) => Some(declared.column),
+        _ => None,
+    };
+    // A remapped column is shared under each of its names, or a copy would miss writes to it.
+    let remapped = subtree.remaps.iter().filter_map(|(inner, _)| column_of(&scope.names[inner]));
+    let remapped: BTreeSet<_> = remapped.collect();
     let shared = subtree.parameters().chain(subtree.remaps.iter().map(|(_, outer)| outer));
     let shared: BTreeSet<_> = shared.collect();
     let mut shadows = Vec::new();
@@ -123,6 +130,7 @@ fn isolate(
             continue;
         }
         let original = match meaning {
+            Meaning::Column(original) if remapped.contains(&original.column) => continue,
             Meaning::Column(original) if original.literal.is_none() => original,
             Meaning::Key(_) if writes.names.contains(name) || writes.has_callbacks => {
                 return Err(structure(format!(
