@@ -1,0 +1,125 @@
+//! Random cases.
+//!
+//! Each case uses a few kinds of node and a few forms of script, so that any two kinds soon meet
+//! and the fast paths for trees without hooks are taken too.
+
+mod nodes;
+mod scripts;
+
+use fastrand::Rng;
+
+use crate::case::{Case, Pick, Route, Step};
+use crate::script::{Form, GLOBAL, LOOSE, OUTAGE_DT, RANGE, Var};
+use nodes::Maker;
+
+/// The outline of a case.
+#[derive(Clone, Copy)]
+pub struct Shape {
+    pub agents: usize,
+    pub steps: usize,
+    /// About how many nodes there are at most, apart from those that `width` asks for.
+    pub nodes: usize,
+    /// If not zero, one composite has this many children.
+    pub width: usize,
+    /// Leaves out what a lone agent lacks: globals, spawning and despawning.
+    pub lone: bool,
+}
+
+pub struct Dice {
+    rng: Rng,
+    next_id: usize,
+    forms: Vec<Form>,
+    readable: Vec<Var>,
+    writable: Vec<Var>,
+    /// The share of scripts that can fault.
+    hazard: f64,
+    leaves: Vec<Maker>,
+    branches: Vec<Maker>,
+}
+
+pub fn case(seed: u64, shape: Shape) -> Case {
+    let mut dice = Dice::new(seed, shape);
+    let nodes = dice.rng.usize(1..=shape.nodes);
+    let root = match shape.width {
+        0 => dice.node(nodes),
+        width => dice.wide_tree(width, nodes),
+    };
+    let traced = dice.one_in(4);
+    let mut steps: Vec<_> = (0..shape.steps).map(|_| dice.step(shape, traced)).collect();
+    if traced && dice.rng.bool() {
+        steps[0] = Step::Trace(dice.some_agents());
+    }
+    Case { seed, root, open_schema: dice.one_in(3), agents: shape.agents, steps }
+}
+
+impl Dice {
+    fn new(seed: u64, shape: Shape) -> Self {
+        let mut dice = Self {
+            rng: Rng::with_seed(seed),
+            next_id: 0,
+            forms: vec![Form::Expr],
+            readable: vec![0, 1, 2, LOOSE],
+            writable: vec![0, 1, 2, LOOSE],
+            hazard: 0.0,
+            leaves: nodes::PLAIN_LEAVES.to_vec(),
+            branches: Vec::new(),
+        };
+        if !dice.one_in(4) {
+            dice.forms.extend([Form::Expr, Form::Keyed, Form::Named, Form::Batch]);
+        }
+        if !shape.lone && dice.rng.bool() {
+            dice.readable.push(GLOBAL);
+        }
+        dice.hazard = dice.pick(&[0.0, 0.0, 0.03, 0.1, 0.3]);
+        let mut branches = [nodes::COMPOSITES, nodes::DECORATORS].concat();
+        if !dice.one_in(3) {
+            dice.leaves.extend(nodes::HOOKED_LEAVES);
+            branches.extend(nodes::HOOKED_BRANCHES);
+        }
+        let kinds = dice.pick(&[2, 4, 8, 40]);
+        dice.branches = (0..kinds).map(|_| dice.pick(&branches)).collect();
+        let composite = dice.pick(nodes::COMPOSITES);
+        dice.branches.push(composite);
+        dice
+    }
+
+    fn step(&mut self, shape: Shape, traced: bool) -> Step {
+        match self.rng.u32(..40) {
+            0..8 => Step::Write {
+                var: self.rng.usize(..=LOOSE),
+                agents: self.some_agents(),
+                salt: self.rng.u64(..1000),
+                route: self.pick(&[Route::Slice, Route::Key, Route::Name]),
+            },
+            8 | 9 => Step::Halt(self.some_agents()),
+            10 | 11 => Step::Reset(self.some_agents()),
+            12 if !shape.lone => Step::Spawn(self.rng.usize(..=shape.agents.min(70))),
+            13 if !shape.lone => Step::Despawn(self.some_agents()),
+            14 | 15 if self.readable.contains(&GLOBAL) => Step::WriteGlobal(self.rng.i32(0..RANGE)),
+            16 | 17 if traced => Step::Trace(self.some_agents()),
+            #[cfg(feature = "async")]
+            18 if self.rng.bool() => Step::CancelToken,
+            _ => Step::Tick(self.pick(&[0.0, 1.0 / 60.0, 0.1, 0.1, 0.25, 0.25, 0.5, OUTAGE_DT])),
+        }
+    }
+
+    fn some_agents(&mut self) -> Pick {
+        Pick { salt: self.rng.u64(..1000), eighths: self.pick(&[0, 1, 1, 2, 4, 4, 6, 7, 8]) }
+    }
+
+    fn pick<T: Copy>(&mut self, items: &[T]) -> T {
+        items[self.rng.usize(..items.len())]
+    }
+
+    fn one_in(&mut self, count: u32) -> bool {
+        self.rng.u32(..count) == 0
+    }
+
+    fn maybe<T>(&mut self, make: impl FnOnce(&mut Self) -> T) -> Option<T> {
+        self.rng.bool().then(|| make(self))
+    }
+
+    fn risky(&mut self) -> bool {
+        self.rng.f64() < self.hazard
+    }
+}
