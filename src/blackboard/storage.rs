@@ -161,6 +161,22 @@ impl Table {
         unsafe { &mut slice::from_raw_parts_mut(base(&self.slots, column), self.len)[rows] }
     }
 
+    /// One row's value, which counts as written. Calls `refuse` if the key is not of the view's schema.
+    #[inline]
+    pub fn value_mut<T>(
+        &mut self,
+        view: ViewId,
+        (key, row): (Key<T>, usize),
+        refuse: fn(Key<T>) -> !,
+    ) -> &mut T {
+        assert!(row < self.len);
+        let view = &self.views[view.0 as usize];
+        let value: *mut T =
+            RowMut { view, table: self, row, exclusive: PhantomData }.keyed_mut(key, refuse);
+        // SAFETY: the value is the table's, which stays borrowed exclusively.
+        unsafe { &mut *value }
+    }
+
     /// Two whole columns, which count as written, or `None` if they are the same.
     pub fn slices_mut<A: 'static, B: 'static>(
         &mut self,

@@ -170,7 +170,7 @@ impl Clone for Crowd<'_> {
 
 impl<'p> Lanes for Crowd<'p> {
     type Groups = CrowdGroups<'p>;
-    const INLINE_LEAVES: bool = false;
+    const IS_LONE: bool = false;
 
     #[inline]
     fn len(&self) -> usize {
@@ -247,6 +247,20 @@ impl<'p> Lanes for Crowd<'p> {
             let (from, to) = (from.words_mut(pool), to.words_mut(pool));
             masks::move_where(pool.level, from, to, column, test)
         })
+    }
+
+    fn extract_common(&mut self, other: &Self) -> Self {
+        let Some(other) = other.0.as_ref().filter(|_| !self.is_empty()) else {
+            return Self(None);
+        };
+        let masked = (!other.is_mask).then(|| other.masked());
+        let words = masked.as_ref().unwrap_or(other).words(other.pool);
+        match self.layout() {
+            Layout::Mask(_) => self.extract_bits(words),
+            Layout::List(_) => {
+                self.extract(|row| words[row / PAGE_ROWS] >> (row % PAGE_ROWS) & 1 != 0)
+            }
+        }
     }
 
     fn extract_bits(&mut self, bits: &[u64]) -> Self {

@@ -18,7 +18,7 @@ pub(crate) enum CrowdGroups<'p> {
     Sorted(Sorted<'p>),
 }
 
-/// Items that hold a key above a row, in ascending order.
+/// Items that hold a key above a row, in ascending order, and then a run of larger ones.
 pub(crate) struct Sorted<'p> {
     items: Held<'p>,
     row_bits: u32,
@@ -43,7 +43,7 @@ impl<'p> CrowdGroups<'p> {
             let (least, most) = (keys[0], keys[keys.len() - 1]);
             let (row_bits, key_bits) =
                 (bits_for(column.len() - 1), bits_for((most - least).into()));
-            if row_bits + key_bits <= u32::BITS {
+            if row_bits + key_bits < 31 {
                 let mut items = set.into_list();
                 let (pool, (room, len)) = (items.pool, items.list());
                 for item in &mut room[..len] {
@@ -56,6 +56,7 @@ impl<'p> CrowdGroups<'p> {
                     row_bits,
                     key_bits,
                 );
+                room[len..len + LIST_SLACK].fill(i32::MAX as u32);
                 return Self::Sorted(Sorted { items, row_bits, least, next: 0 });
             }
         }
@@ -85,12 +86,12 @@ impl<'p> Sorted<'p> {
         let left = &self.items.rows()[self.next..];
         let last = left[0] | row_mask;
         // Counting a short run has no chain of dependent loads, as a search has.
-        let len = match self.items.items()[self.next..].first_chunk::<LIST_SLACK>() {
-            Some(near) if left.get(LIST_SLACK).is_none_or(|&item| item > last) => {
-                let within = |(index, &item)| (item <= last) & ((index as u32) < left.len() as u32);
-                near.iter().enumerate().map(|it| u32::from(within(it))).sum::<u32>() as usize
-            }
-            _ => left.partition_point(|&item| item <= last),
+        let near = &self.items.items()[self.next..][..LIST_SLACK];
+        let len = match near.iter().map(|&item| u32::from(item as i32 <= last as i32)).sum::<u32>()
+            as usize
+        {
+            LIST_SLACK => left.partition_point(|&item| item <= last),
+            short => short,
         };
         let mut group = Held::new(self.items.pool, false);
         let from = &self.items.room()[self.next..];

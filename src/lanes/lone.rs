@@ -18,7 +18,18 @@ impl Lone {
 
 impl Lanes for Lone {
     type Groups = Option<u16>;
-    const INLINE_LEAVES: bool = true;
+    const IS_LONE: bool = true;
+
+    #[inline(always)]
+    fn not_empty(self) -> Self {
+        debug_assert!(self.0);
+        Self::AGENT
+    }
+
+    #[inline]
+    fn extract_common(&mut self, other: &Self) -> Self {
+        self.extract(|_| other.0)
+    }
 
     #[inline]
     fn len(&self) -> usize {

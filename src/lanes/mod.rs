@@ -33,8 +33,14 @@ pub(crate) trait Lanes: Default + Clone {
     /// What [`group`](Self::group) gives.
     type Groups: Groups<Self>;
 
-    /// Whether the rules are small enough at this width to inline leaves into their parents.
-    const INLINE_LEAVES: bool;
+    /// Whether a set is a single flag, for code that shapes its calls to suit.
+    const IS_LONE: bool;
+
+    /// A set that the caller knows is not empty, which lets a lone agent's flag be a constant.
+    #[inline(always)]
+    fn not_empty(self) -> Self {
+        self
+    }
 
     fn len(&self) -> usize;
 
@@ -71,6 +77,9 @@ pub(crate) trait Lanes: Default + Clone {
 
     /// Moves out the rows whose value passes `test`, which may also see other rows' values.
     fn extract_where<T: Copy>(&mut self, column: &[Cell<T>], test: impl Fn(T) -> bool) -> Self;
+
+    /// Moves out the rows that are also in `other`.
+    fn extract_common(&mut self, other: &Self) -> Self;
 
     /// Moves out the rows whose bit is set: bit `i` is row `i` of a mask, or item `i` of a list.
     fn extract_bits(&mut self, bits: &[u64]) -> Self;

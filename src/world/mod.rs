@@ -129,6 +129,7 @@ impl World {
         let population = &mut self.populations[id];
         let program = self.programs.insert((id, population.program_ids.len()));
         population.program_ids.push(program);
+        self.scheduler.admit(population.setup.needs);
         program
     }
 

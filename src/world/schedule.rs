@@ -56,6 +56,11 @@ impl Scheduler {
         }
     }
 
+    /// Makes room for one agent of a population whose programs have changed.
+    pub fn admit(&mut self, needs: Needs) {
+        self.make_room(1, PAGE_ROWS, needs);
+    }
+
     pub fn level(&self) -> Level {
         self.level
     }
@@ -81,7 +86,6 @@ impl Scheduler {
         call: impl FnOnce(&Setup, &mut Stage<'_>, &mut Report) -> R,
     ) -> R {
         let setup = &population.setup;
-        self.make_room(1, PAGE_ROWS, setup.needs);
         let env = moment.env(setup, &self.desks[0].scratch, &self.workers);
         let window = population.table.row_window(row);
         call(setup, &mut Stage { window, env }, &mut self.report)

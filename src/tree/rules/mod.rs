@@ -30,27 +30,63 @@ pub(super) fn tick<L: Lanes>(
     visit: Visit<L>,
     outcome: &mut Outcome<L>,
 ) {
+    let to = (run, step, visit, outcome);
     match step.kind {
-        Kind::Condition if L::INLINE_LEAVES => condition(run, step, visit.all(), outcome),
-        Kind::Action if L::INLINE_LEAVES => action(run, step, visit.all(), outcome),
-        Kind::Condition | Kind::Action => outlined_leaf(run, step, visit.all(), outcome),
+        Kind::Condition if L::IS_LONE => condition(to.0, to.1, to.2, to.3),
+        Kind::Action if L::IS_LONE => action(to.0, to.1, to.2, to.3),
+        Kind::Condition => outlined(to, condition),
+        Kind::Action => outlined(to, action),
         Kind::Sequence | Kind::ConditionalSequence | Kind::OneShotSequence => {
-            series::resuming::<L, true>(run, step, visit, outcome);
+            outlined(to, series::resuming::<L, true>)
         }
-        Kind::Selector => series::resuming::<L, false>(run, step, visit, outcome),
-        Kind::ReactiveSequence => series::reactive::<L, true>(run, step, visit, outcome),
-        Kind::ReactiveSelector => series::reactive::<L, false>(run, step, visit, outcome),
-        _ => tick_other(run, step, visit, outcome),
+        Kind::Selector => outlined(to, series::resuming::<L, false>),
+        Kind::ReactiveSequence => outlined(to, series::reactive::<L, true>),
+        Kind::ReactiveSelector => outlined(to, series::reactive::<L, false>),
+        _ => outlined(to, other),
     }
 }
 
-#[inline(never)]
-fn tick_other<L: Lanes>(
-    run: &mut Run<'_, '_>,
-    step: &Step,
-    visit: Visit<L>,
-    outcome: &mut Outcome<L>,
+/// Makes a real call of a rule that is otherwise inlined. A lone agent's outcome comes back in a
+/// register, so that its caller can keep its own in one.
+#[inline(always)]
+fn outlined<L: Lanes, R: Fn(&mut Run<'_, '_>, &Step, Visit<L>, &mut Outcome<L>)>(
+    (run, step, visit, outcome): (&mut Run<'_, '_>, &Step, Visit<L>, &mut Outcome<L>),
+    rule: R,
 ) {
+    #[inline(never)]
+    fn call<V, T>(
+        run: &mut Run<'_, '_>,
+        step: &Step,
+        visit: V,
+        rule: impl FnOnce(&mut Run<'_, '_>, &Step, V) -> T,
+    ) -> T {
+        rule(run, step, visit)
+    }
+    if L::IS_LONE {
+        outcome.absorb(call(
+            run,
+            step,
+            visit,
+            #[inline(always)]
+            move |run, step, visit| {
+                let mut outcome = Outcome::default();
+                rule(run, step, visit, &mut outcome);
+                outcome
+            },
+        ));
+    } else {
+        call(
+            run,
+            step,
+            visit,
+            #[inline(always)]
+            move |run, step, visit| rule(run, step, visit, outcome),
+        );
+    }
+}
+
+#[inline(always)]
+fn other<L: Lanes>(run: &mut Run<'_, '_>, step: &Step, visit: Visit<L>, outcome: &mut Outcome<L>) {
     let Outcome { succeeded, failed, running, faulted } = rule(step.kind)(run, step, visit);
     outcome.succeeded.add(succeeded);
     outcome.failed.add(failed);
@@ -105,33 +141,21 @@ fn rule<L: Lanes>(kind: Kind) -> Rule<L> {
     }
 }
 
-#[inline(never)]
-fn outlined_leaf<L: Lanes>(
-    run: &mut Run<'_, '_>,
-    step: &Step,
-    agents: L,
-    outcome: &mut Outcome<L>,
-) {
-    match step.kind {
-        Kind::Condition => condition(run, step, agents, outcome),
-        _ => action(run, step, agents, outcome),
-    }
-}
-
 #[inline(always)]
 fn condition<L: Lanes>(
     run: &mut Run<'_, '_>,
     step: &Step,
-    mut agents: L,
+    visit: Visit<L>,
     outcome: &mut Outcome<L>,
 ) {
+    let mut agents = visit.all().not_empty();
     outcome.succeeded.add(step.main_operand().test(run.stage, &mut agents, &mut outcome.faulted));
     outcome.failed.add(agents);
 }
 
 #[inline(always)]
-fn action<L: Lanes>(run: &mut Run<'_, '_>, step: &Step, agents: L, outcome: &mut Outcome<L>) {
-    let running = step.main_operand().act(run.stage, agents, outcome);
+fn action<L: Lanes>(run: &mut Run<'_, '_>, step: &Step, visit: Visit<L>, outcome: &mut Outcome<L>) {
+    let running = step.main_operand().act(run.stage, visit.all().not_empty(), outcome);
     run.report_running(step, running, outcome);
 }
 

@@ -7,11 +7,11 @@ use super::gates;
 use crate::lanes::{Groups, Lanes};
 use crate::logic::{Outcome, Status, Visit};
 use crate::tree::kind::{Flag, Kind};
-use crate::tree::plan::{Extra, NOWHERE, Step, key};
+use crate::tree::plan::{Cursor, Extra, NOWHERE, Step, key};
 use crate::tree::run::Run;
 
 /// Runs children in order, resuming each agent at the child that it left running.
-#[inline(never)]
+#[inline(always)]
 pub(super) fn resuming<L: Lanes, const SEQUENCE: bool>(
     run: &mut Run<'_, '_>,
     step: &Step,
@@ -72,8 +72,8 @@ fn once<L: Lanes>(
 }
 
 /// Starts at the first child on every tick. An agent that stops before the child it left running
-/// has that child halted.
-#[inline(never)]
+/// has that child halted. If only one child can run, no cursor is needed to say which.
+#[inline(always)]
 pub(super) fn reactive<L: Lanes, const SEQUENCE: bool>(
     run: &mut Run<'_, '_>,
     step: &Step,
@@ -82,7 +82,11 @@ pub(super) fn reactive<L: Lanes, const SEQUENCE: bool>(
 ) {
     let go_on = Status::from(SEQUENCE);
     run.point(step, &visit.fresh, NOWHERE);
-    let mut passing = visit.all();
+    let resumed = match step.cursor {
+        Cursor::Implied => visit.resuming.clone(),
+        _ => L::default(),
+    };
+    let mut passing = visit.all().not_empty();
     let (siblings, mut running) = (outcome.of(go_on).take(), outcome.running.take());
     for (position, &index) in step.children.iter().enumerate() {
         if passing.is_empty() {
@@ -90,13 +94,14 @@ pub(super) fn reactive<L: Lanes, const SEQUENCE: bool>(
         }
         passing.thin((step.children.len() - position) / 2);
         let (child, key) = (run.child(step, position).traits, key(position));
-        let resuming = match child.remembers || (run.careful && child.can_run) {
-            true => run.extract_at(step, &mut passing, key),
-            false => L::default(),
+        let resuming = match (child.remembers || (run.careful && child.can_run), step.cursor) {
+            (true, Cursor::Implied) => passing.extract_common(&resumed),
+            (true, _) => run.extract_at(step, &mut passing, key),
+            (false, _) => L::default(),
         };
         let visit = Visit { fresh: passing, resuming };
         match run.heeds_halts(step) {
-            true => displace(run, (step, position), visit, go_on, outcome),
+            true => outcome.absorb(displace(run, (step, position), visit, go_on, resumed.clone())),
             false => run.tick_into(index, visit, outcome),
         }
         passing = outcome.of(go_on).take();
@@ -116,19 +121,21 @@ fn displace<L: Lanes>(
     (step, position): (&Step, usize),
     visit: Visit<L>,
     go_on: Status,
-    outcome: &mut Outcome<L>,
-) {
+    resumed: L,
+) -> Outcome<L> {
     let mut result = match run.child(step, position).traits.has_exclusive {
         true => run.tick_against(step, position, visit),
         false => run.tick_child(step, position, visit),
     };
-    *outcome.of(go_on) = result.of(go_on).take();
     if step.keys.last() > Some(&key(position)) {
-        let mut stopped = result.running.clone();
-        (result.ended().into_iter()).for_each(|ended| stopped.add(ended.clone()));
+        let mut stopped = result.running.clone().with(result.faulted.clone());
+        stopped.add(result.of(go_on.inverted()).clone());
+        if let Cursor::Implied = step.cursor {
+            stopped = stopped.extract_common(&resumed);
+        }
         run.halt_displaced(step, key(position), &stopped);
     }
-    outcome.absorb(result);
+    result
 }
 
 /// A selector that starts over when the condition of an earlier child turns true.

@@ -252,7 +252,10 @@ impl<T: 'static> Index<Key<T>> for Instance {
 impl<T: 'static> IndexMut<Key<T>> for Instance {
     #[inline]
     fn index_mut(&mut self, key: Key<T>) -> &mut T {
-        &mut or_panic(self.world.column_mut(self.population, key))[0]
+        let population = &mut self.world.populations[self.population];
+        population
+            .table
+            .value_mut(population.setup.scope.view, (key, 0), |key| panic!("{}", key.foreign()))
     }
 }
 
