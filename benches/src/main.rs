@@ -1,6 +1,6 @@
 //! Prints the benchmark table, and fails if a checksum is wrong.
 //!
-//! `cargo run --profile bench -p stateup-bench -- [WORKLOAD]... [AGENTS]...`
+//! `cargo run --release -p stateup-bench -- [WORKLOAD]... [AGENTS]...`
 
 mod measure;
 mod memory;

@@ -18,8 +18,15 @@ use super::schema::{Declaration, Key};
 struct Slot {
     base: *mut u8,
     type_id: TypeId,
-    /// Flag columns that are set for a row when this column is written there.
-    watchers: Vec<Col<u8>>,
+    /// The [`short_code`] of that type.
+    code: u8,
+}
+
+/// Tells the commonest types from all others in one byte, which is quicker to check than an id.
+#[inline(always)]
+fn short_code(id: TypeId) -> u8 {
+    let codes = [id == TypeId::of::<u8>(), id == TypeId::of::<f32>(), id == TypeId::of::<i32>()];
+    u8::from(codes[0]) + 2 * u8::from(codes[1]) + 3 * u8::from(codes[2])
 }
 
 /// What one typed key reaches. A key with this `tag` has the type of the values at `base`.
@@ -39,6 +46,8 @@ pub(crate) struct ViewId(u32);
 pub(crate) struct Table {
     stores: Vec<Box<dyn Store>>,
     slots: Vec<Slot>,
+    /// By column: the flags that are set for a row when the column is written there.
+    watchers: Vec<Vec<Col<u8>>>,
     views: Vec<Vec<Access>>,
     len: usize,
     watched: bool,
@@ -59,11 +68,9 @@ impl Table {
     pub fn add_column(&mut self, column_type: &ColumnType) -> u32 {
         let mut store = column_type.new_store();
         store.grow(self.len);
-        self.slots.push(Slot {
-            base: store.base(),
-            type_id: store.value_type(),
-            watchers: Vec::new(),
-        });
+        let type_id = store.value_type();
+        self.slots.push(Slot { base: store.base(), type_id, code: short_code(type_id) });
+        self.watchers.push(Vec::new());
         self.stores.push(store);
         self.slots.len() as u32 - 1
     }
@@ -77,7 +84,7 @@ impl Table {
                 tag: declaration.tag(),
                 base: slot.base,
                 column,
-                watched: !slot.watchers.is_empty(),
+                watched: !self.watchers[column as usize].is_empty(),
             }
         });
         let view = view.collect();
@@ -87,7 +94,7 @@ impl Table {
 
     /// After the next [`renew`](Self::renew), a write to `column` sets `flag` in the same row.
     pub fn watch(&mut self, column: u32, flag: Col<u8>) {
-        self.slots[column as usize].watchers.push(flag);
+        self.watchers[column as usize].push(flag);
         self.watched = true;
     }
 
@@ -102,8 +109,9 @@ impl Table {
         let dangling = |access: &Access| access.column as usize >= columns;
         assert!(!self.views.iter().flatten().any(dangling));
         self.slots.truncate(columns);
-        for slot in &mut self.slots {
-            slot.watchers.retain(|flag| flag.index() < columns);
+        self.watchers.truncate(columns);
+        for watchers in &mut self.watchers {
+            watchers.retain(|flag| flag.index() < columns);
         }
         self.stores.truncate(columns);
     }
@@ -193,8 +201,8 @@ impl Table {
     }
 
     fn flag_written(&mut self, column: usize, rows: std::ops::Range<usize>) {
-        for index in 0..self.slots[column].watchers.len() {
-            let flag = self.slots[column].watchers[index];
+        for index in 0..self.watchers[column].len() {
+            let flag = self.watchers[column][index];
             self.slice_mut(flag, rows.clone()).fill(1);
         }
     }
@@ -220,7 +228,7 @@ impl Table {
         for access in self.views.iter_mut().flatten() {
             let slot = &self.slots[access.column as usize];
             access.base = slot.base;
-            access.watched = !slot.watchers.is_empty();
+            access.watched = !self.watchers[access.column as usize].is_empty();
         }
     }
 
@@ -243,7 +251,10 @@ impl Drop for Renewing<'_> {
 #[inline]
 fn base<T: 'static>(slots: &[Slot], column: Col<T>) -> *mut T {
     let slot = &slots[column.index()];
-    assert!(slot.type_id == TypeId::of::<T>());
+    assert!(match short_code(TypeId::of::<T>()) {
+        0 => slot.type_id == TypeId::of::<T>(),
+        code => slot.code == code,
+    });
     slot.base.cast()
 }
 
@@ -324,7 +335,7 @@ impl Window<'_> {
 
     #[inline]
     pub fn watchers(&self, column: usize) -> &[Col<u8>] {
-        &self.table.slots[column].watchers
+        &self.table.watchers[column]
     }
 
     /// Calls `visit` with `callback` for each of `rows`, and stores its result by row. An error or
@@ -451,7 +462,7 @@ impl RowMut<'_> {
 /// The caller has exclusive access to `row` and holds no reference into it.
 #[cold]
 unsafe fn set_watchers(table: &Table, column: usize, row: usize) {
-    for &flag in &table.slots[column].watchers {
+    for &flag in &table.watchers[column] {
         // SAFETY: `base` checks the type, and the caller vouches for the row.
         unsafe { *base(&table.slots, flag).add(row) = 1 };
     }

@@ -224,29 +224,51 @@ impl<T> IndexMut<Key<T>> for Agent<'_> {
     }
 }
 
-/// Calls `visit` with `callback`, each agent and its row, and stores the result by row. An error or
-/// a panic is that agent's fault. The callback is compiled into a loop of its own.
+/// Calls `visit` with `callback`, each agent and its row, and stores the result by row. The callback
+/// is compiled into a loop of its own. An error or a panic leaves its row as the first of `rows`.
 #[inline(always)]
 pub(crate) fn each_agent<F, T>(
     stage: &mut Stage<'_>,
     scope: &Scope,
-    (mut rows, results): (&[u32], &[Cell<T>]),
+    rows_and_results: (&mut &[u32], &[Cell<T>]),
     callback: &F,
-    visit: impl Fn(&F, &mut Agent<'_>, usize) -> Result<T, BoxError> + Copy,
-) {
+    visit: impl Fn(&F, &mut Agent<'_>, usize) -> Result<T, BoxError>,
+) -> Result<(), BoxError> {
     let env = &stage.env;
-    let visit = move |callback: &F, row: RowMut<'_>, index| {
+    stage.window.each_row(scope.view, rows_and_results, callback, move |callback, row, index| {
         visit(callback, &mut Agent { row, scope, env }, index)
-    };
+    })
+}
+
+/// Runs such a loop over all of `rows`. An error or a panic is one agent's fault, and the loop goes
+/// on after it.
+#[inline(always)]
+pub(crate) fn past_faults<'t>(
+    stage: &mut Stage<'t>,
+    mut rows: &[u32],
+    run: impl Fn(&mut Stage<'t>, &mut &[u32]) -> Result<(), BoxError>,
+) {
     loop {
-        let result =
-            contain(|| stage.window.each_row(scope.view, (&mut rows, results), callback, visit));
-        match result.unwrap_or_else(|panic| Err(BoxError::from(panic))) {
-            Ok(()) => return,
-            Err(cause) => env.raise(rows[0] as usize, cause.into()),
+        match contain(|| run(stage, &mut rows)) {
+            Ok(Ok(())) => return,
+            stopped => rows = skip_fault(stage.env, rows, stopped),
         }
-        rows = &rows[1..];
+        if rows.is_empty() {
+            return;
+        }
     }
+}
+
+#[cold]
+fn skip_fault<'r>(
+    env: Env<'_>,
+    rows: &'r [u32],
+    stopped: Result<Result<(), BoxError>>,
+) -> &'r [u32] {
+    if let Err(cause) = stopped.unwrap_or_else(|panic| Err(panic.into())) {
+        env.raise(rows[0] as usize, cause.into());
+    }
+    &rows[1..]
 }
 
 /// Lends the host the agent in row zero. A mistake is an error; the host's own panic passes on.

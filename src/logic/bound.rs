@@ -6,7 +6,7 @@ use std::sync::Arc;
 use bumpalo::Bump;
 
 use super::operand::Callback;
-use super::{Outcome, Role, Status};
+use super::{Outcome, Role, Status, past_faults};
 use crate::blackboard::Scope;
 use crate::expr::Code;
 use crate::lanes::Lanes;
@@ -15,6 +15,7 @@ use crate::stage::Stage;
 /// Reading the replies of a mask costs about this many passes.
 const CALLBACK_PASSES: usize = 2;
 
+#[repr(u8)]
 pub(super) enum Form {
     Constant(f64),
     Code(Code),
@@ -110,7 +111,9 @@ impl Logic {
             Form::Code(code) => passed = code.run(stage, agents),
             Form::Callback(call, scope) => {
                 agents.thin(CALLBACK_PASSES);
-                agents.with_rows(|rows| call(stage, scope, rows));
+                agents.with_rows(|rows| {
+                    past_faults(stage, rows, |stage, rows| call(stage, scope, rows))
+                });
             }
         }
         faulted.add(stage.take_faulted(agents, self.site));

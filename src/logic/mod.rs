@@ -17,7 +17,7 @@ pub use operand::{Action, Number, Predicate};
 pub use outcome::Status;
 pub use reply::{ActionReply, BatchReply, BoxError, ConditionReply};
 
-pub(crate) use agent::{each_agent, with_agent};
+pub(crate) use agent::{each_agent, past_faults, with_agent};
 pub(crate) use binder::{Binder, Places, Site, Sites};
 pub(crate) use bound::{Logic, Numbers, take_replies};
 pub(crate) use operand::Operand;

@@ -4,14 +4,17 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{ActionReply, Agent, Batch, BatchReply, ConditionReply, Status, batch, each_agent};
+use super::{
+    ActionReply, Agent, Batch, BatchReply, BoxError, ConditionReply, Status, batch, each_agent,
+};
 use crate::blackboard::Scope;
 use crate::error::Result;
 use crate::expr::{Expression, Statements};
 use crate::stage::Stage;
 
-/// Leaves a reply or a number in scratch for each row, or raises its fault.
-pub(super) type Callback = Arc<dyn Fn(&mut Stage<'_>, &Scope, &[u32]) + Send + Sync>;
+/// Leaves a reply or a number in scratch for each row. It runs under [`super::past_faults`].
+pub(super) type Callback =
+    Arc<dyn Fn(&mut Stage<'_>, &Scope, &mut &[u32]) -> Result<(), BoxError> + Send + Sync>;
 
 #[derive(Clone)]
 pub(crate) enum Operand {
@@ -32,7 +35,10 @@ impl Operand {
 
     fn callback(
         can_run: bool,
-        call: impl Fn(&mut Stage<'_>, &Scope, &[u32]) + Send + Sync + 'static,
+        call: impl Fn(&mut Stage<'_>, &Scope, &mut &[u32]) -> Result<(), BoxError>
+        + Send
+        + Sync
+        + 'static,
     ) -> Result<Self> {
         let call = Arc::new(call);
         Ok(Self::Callback { call, can_run })
@@ -73,7 +79,7 @@ impl Predicate {
             let replies = &*stage.env.scratch.replies;
             each_agent(stage, scope, (rows, replies), &test, |test, agent, _| {
                 Ok(Status::from(test(agent).into_truth()?) as u8)
-            });
+            })
         }))
     }
 
@@ -83,6 +89,7 @@ impl Predicate {
     ) -> Self {
         Self(Operand::callback(false, move |stage, scope, rows| {
             batch::call(stage, scope, rows, &test);
+            Ok(())
         }))
     }
 }
@@ -110,7 +117,7 @@ impl Action {
             let replies = &*stage.env.scratch.replies;
             each_agent(stage, scope, (rows, replies), &act, |act, agent, _| {
                 Ok(act(agent).into_status()? as u8)
-            });
+            })
         }))
     }
 
@@ -120,6 +127,7 @@ impl Action {
     ) -> Self {
         Self(Operand::callback(true, move |stage, scope, rows| {
             batch::call(stage, scope, rows, &act);
+            Ok(())
         }))
     }
 
@@ -158,9 +166,13 @@ impl Number {
     pub fn new<T: Into<f64>>(read: impl Fn(&mut Agent<'_>) -> T + Send + Sync + 'static) -> Self {
         Self(Operand::callback(false, move |stage, scope, rows| {
             let numbers = &*stage.env.scratch.numbers;
-            each_agent(stage, scope, (rows, numbers), &read, |read, agent, _| {
-                Ok(read(agent).into())
-            });
+            each_agent(
+                stage,
+                scope,
+                (rows, numbers),
+                &read,
+                |read, agent, _| Ok(read(agent).into()),
+            )
         }))
     }
 }

@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use crate::blackboard::{Col, Scope, Table};
 use crate::error::{Error, ErrorKind};
-use crate::logic::{Agent, BoxError, Status, each_agent};
+use crate::logic::{Agent, BoxError, Status, each_agent, past_faults};
 use crate::stage::Stage;
 
 /// A leaf with a lifecycle. One value serves all agents; each has its own [`State`](Self::State).
@@ -208,10 +208,12 @@ impl Call<'_, '_> {
     ) {
         let column = Col::at(self.state);
         let nowhere = &[const { Cell::new(()) }; usize::MAX];
-        each_agent(self.stage, self.scope, (self.rows, nowhere), &visit, |visit, agent, row| {
-            let state = std::mem::take(agent.row.state(column));
-            let lent = &mut Lent { agent, column, state };
-            visit(&mut lent.state, lent.agent, row)
+        past_faults(self.stage, self.rows, |stage, rows| {
+            each_agent(stage, self.scope, (rows, nowhere), &visit, |visit, agent, row| {
+                let state = std::mem::take(agent.row.state(column));
+                let lent = &mut Lent { agent, column, state };
+                visit(&mut lent.state, lent.agent, row)
+            })
         });
     }
 }

@@ -74,8 +74,6 @@ pub(super) struct Step {
 #[derive(Clone, Copy, Default)]
 pub(super) struct Traits {
     pub can_run: bool,
-    /// Whether a fresh tick differs from a resumed one.
-    pub remembers: bool,
     /// Whether halting does anything here or below.
     pub needs_halt: bool,
     /// Whether there is an exclusive task here or below.

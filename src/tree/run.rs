@@ -19,7 +19,11 @@ impl Plan {
         let resuming = agents.extract_where(status, |last| last == mark::RUNNING);
         agents.fill(status, mark::RUNNING);
         let mut outcome = Outcome::default();
-        Run::new(self, stage).tick_into(0, Visit { fresh: agents, resuming }, &mut outcome);
+        Run::new(self, stage).tick_into(
+            &self.steps[0],
+            Visit { fresh: agents, resuming },
+            &mut outcome,
+        );
         outcome.running = L::default();
         let status = stage.window.cells(self.status);
         outcome.succeeded.fill(status, mark::of(Status::Success));
@@ -108,18 +112,17 @@ impl<'r, 't> Run<'r, 't> {
     fn tick<L: Lanes>(&mut self, index: u32, visit: Visit<L>) -> Outcome<L> {
         let mut outcome = Outcome::default();
         if !visit.is_empty() {
-            self.tick_into(index, visit, &mut outcome);
+            self.tick_into(&self.steps[index as usize], visit, &mut outcome);
         }
         outcome
     }
 
     /// Ticks a node for a visit that is not empty, and adds its results to those in `outcome`.
     #[inline(always)]
-    pub fn tick_into<L: Lanes>(&mut self, index: u32, visit: Visit<L>, outcome: &mut Outcome<L>) {
-        let step = &self.steps[index as usize];
+    pub fn tick_into<L: Lanes>(&mut self, step: &Step, visit: Visit<L>, outcome: &mut Outcome<L>) {
         match self.heeds_halts(step) {
             false => rules::tick(self, step, visit, outcome),
-            true => outcome.absorb(self.tick_heeding(index, visit)),
+            true => outcome.absorb(self.tick_heeding(step, visit)),
         }
     }
 
@@ -133,12 +136,11 @@ impl<'r, 't> Run<'r, 't> {
 
     /// A tick in which a halt hook may fault, or an agent may be traced.
     #[inline(never)]
-    fn tick_heeding<L: Lanes>(&mut self, index: u32, mut visit: Visit<L>) -> Outcome<L> {
-        let step = &self.steps[index as usize];
+    fn tick_heeding<L: Lanes>(&mut self, step: &Step, mut visit: Visit<L>) -> Outcome<L> {
         let (mut outcome, mut stopped) = (Outcome::default(), L::default());
         if self.careful {
             stopped = self.stage.extract_faulted(&mut visit.resuming);
-            self.halt(index, &stopped);
+            self.halt_step(step, &stopped);
             stopped.add(self.stage.extract_faulted(&mut visit.fresh));
             self.stage.note(&visit.fresh, step.site, TraceStep::Started);
         }
@@ -177,7 +179,10 @@ impl<'r, 't> Run<'r, 't> {
     /// Halts a node for `agents`, for all of whom it is running. Children come first.
     #[inline]
     pub fn halt<L: Lanes>(&mut self, index: u32, agents: &L) {
-        let step = &self.steps[index as usize];
+        self.halt_step(&self.steps[index as usize], agents);
+    }
+
+    fn halt_step<L: Lanes>(&mut self, step: &Step, agents: &L) {
         if self.heeds_halts(step) && !agents.is_empty() {
             self.halt_children(step, agents);
             self.halt_own(step, agents);

@@ -105,7 +105,7 @@ impl World {
         call: impl FnOnce(&mut Agent<'_>) -> R,
     ) -> Result<R> {
         let (population, row) = self.registry.locate(agent)?;
-        let moment = Moment { time: self.time, globals: &self.globals, context: Context::NONE };
+        let moment = Moment { time: &self.time, globals: &self.globals, context: Context::NONE };
         (self.scheduler).on_row(
             &mut self.populations[population],
             row,

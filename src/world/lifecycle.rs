@@ -77,7 +77,7 @@ impl World {
         self.scheduler.report.begin(self.ticks);
         for (number, rows) in batches {
             let population = &mut self.populations[self.order[usize::from(number)]];
-            let moment = Moment { time: self.time, globals: &self.globals, context };
+            let moment = Moment { time: &self.time, globals: &self.globals, context };
             if request != Request::Despawn || population.needs_halt() {
                 let command =
                     if request == Request::Reset { Command::Reset } else { Command::Halt };
@@ -131,7 +131,7 @@ impl Drop for World {
             if population.needs_halt() {
                 let rows: Vec<_> = (0..population.table.len() as u32).collect();
                 let moment =
-                    Moment { time: self.time, globals: &self.globals, context: Context::NONE };
+                    Moment { time: &self.time, globals: &self.globals, context: Context::NONE };
                 self.scheduler.command(population, Command::Halt, &rows, moment);
             }
         }

@@ -165,7 +165,7 @@ impl World {
         #[cfg(feature = "tracing")]
         let _span = tracing::debug_span!("tick", number = self.ticks, dt).entered();
         self.scheduler.report.begin(self.ticks);
-        let moment = Moment { time: self.time, globals: &self.globals, context };
+        let moment = Moment { time: &self.time, globals: &self.globals, context };
         for &id in &self.order {
             self.scheduler.tick(&mut self.populations[id], moment);
         }

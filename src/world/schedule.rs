@@ -21,7 +21,7 @@ const WORTH_SHARING: f64 = 100e-6;
 /// What all populations see during one call.
 #[derive(Clone, Copy)]
 pub(super) struct Moment<'a> {
-    pub time: Time,
+    pub time: &'a Time,
     pub globals: &'a Globals,
     pub context: Context<'a>,
 }

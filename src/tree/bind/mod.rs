@@ -154,7 +154,6 @@ fn find_traits(arena: &Arena, steps: &mut [Step]) {
         let halts_itself = matches!(step.extra, Extra::Hooks(_)) || step.kind == Kind::Debounce;
         steps[index].traits = Traits {
             can_run,
-            remembers: can_run && step.kind != Kind::Action,
             needs_halt: halts_itself || children().any(|child| child.needs_halt),
             has_exclusive: step.flags.has(Flag::Exclusive)
                 || children().any(|child| child.has_exclusive),

@@ -108,7 +108,7 @@ fn cursor_keys(steps: &[Step], step: &Step) -> Box<[u16]> {
     if !facts.run_state.contains(&State::Cursor) {
         positions.map(key).collect()
     } else if (step.kind.resumes_in_order() && !step.flags.has(Flag::Sticky))
-        || (step.kind.is_reactive() && runnable.clone().count() == 1 && !step.traits.has_exclusive)
+        || (step.kind.is_reactive() && !step.traits.has_exclusive)
     {
         runnable.collect()
     } else if step.kind.is_reactive() || (facts.runs_alone && !step.kind.marks_running_children()) {

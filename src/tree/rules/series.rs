@@ -7,7 +7,7 @@ use super::gates;
 use crate::lanes::{Groups, Lanes};
 use crate::logic::{Outcome, Status, Visit};
 use crate::tree::kind::{Flag, Kind};
-use crate::tree::plan::{Cursor, Extra, NOWHERE, Step, key};
+use crate::tree::plan::{Extra, NOWHERE, Step, key};
 use crate::tree::run::Run;
 
 /// Runs children in order, resuming each agent at the child that it left running.
@@ -38,13 +38,14 @@ pub(super) fn resuming<L: Lanes, const SEQUENCE: bool>(
         }
         let key = key(position);
         passing.add(starting.take(key.into()));
-        if sticky || run.child(step, position).traits.can_run {
+        let child = run.child(step, position);
+        if sticky || child.traits.can_run {
             run.point(step, &passing, key);
         }
         let visit = Visit { fresh: passing, resuming: waiting.take(key.into()) };
         match step.kind {
             Kind::OneShotSequence if SEQUENCE => outcome.absorb(once(run, step, position, visit)),
-            _ => run.tick_into(step.children[position], visit, outcome),
+            _ => run.tick_into(child, visit, outcome),
         }
         passing = outcome.of(go_on).take();
         position += 1;
@@ -72,7 +73,7 @@ fn once<L: Lanes>(
 }
 
 /// Starts at the first child on every tick. An agent that stops before the child it left running
-/// has that child halted. If only one child can run, no cursor is needed to say which.
+/// has that child halted.
 #[inline(always)]
 pub(super) fn reactive<L: Lanes, const SEQUENCE: bool>(
     run: &mut Run<'_, '_>,
@@ -81,34 +82,36 @@ pub(super) fn reactive<L: Lanes, const SEQUENCE: bool>(
     outcome: &mut Outcome<L>,
 ) {
     let go_on = Status::from(SEQUENCE);
-    run.point(step, &visit.fresh, NOWHERE);
-    let resumed = match step.cursor {
-        Cursor::Implied => visit.resuming.clone(),
-        _ => L::default(),
-    };
+    // An exclusive task moves cursors while the children are ticked, so they are read late.
+    let (heeding, interruptible) = (run.heeds_halts(step), step.traits.has_exclusive);
+    let mut waiting = L::Groups::default();
+    match interruptible {
+        true => run.point(step, &visit.fresh, NOWHERE),
+        false => waiting = run.by_cursor(step, visit.resuming.clone()),
+    }
+    let resumed = if heeding { visit.resuming.clone() } else { L::default() };
     let mut passing = visit.all().not_empty();
     let (siblings, mut running) = (outcome.of(go_on).take(), outcome.running.take());
-    for (position, &index) in step.children.iter().enumerate() {
-        if passing.is_empty() {
-            break;
-        }
+    for position in 0..step.children.len() {
         passing.thin((step.children.len() - position) / 2);
-        let (child, key) = (run.child(step, position).traits, key(position));
-        let resuming = match (child.remembers || (run.careful && child.can_run), step.cursor) {
-            (true, Cursor::Implied) => passing.extract_common(&resumed),
-            (true, _) => run.extract_at(step, &mut passing, key),
-            (false, _) => L::default(),
+        let (child, key) = (run.child(step, position), key(position));
+        let resuming = match interruptible {
+            true => run.extract_at(step, &mut passing, key),
+            false => passing.extract_common(&waiting.take(key.into())),
         };
         let visit = Visit { fresh: passing, resuming };
-        match run.heeds_halts(step) {
+        match heeding {
             true => outcome.absorb(displace(run, (step, position), visit, go_on, resumed.clone())),
-            false => run.tick_into(index, visit, outcome),
+            false => super::tick(run, child, visit, outcome),
         }
         passing = outcome.of(go_on).take();
         let stopped_here = outcome.running.take();
         run.point(step, &stopped_here, key);
-        if step.traits.reports_running || run.careful {
+        if step.traits.reports_running || heeding {
             running.add(stopped_here);
+        }
+        if passing.is_empty() {
+            break;
         }
     }
     (*outcome.of(go_on), outcome.running) = (siblings.with(passing), running);
@@ -130,10 +133,7 @@ fn displace<L: Lanes>(
     if step.keys.last() > Some(&key(position)) {
         let mut stopped = result.running.clone().with(result.faulted.clone());
         stopped.add(result.of(go_on.inverted()).clone());
-        if let Cursor::Implied = step.cursor {
-            stopped = stopped.extract_common(&resumed);
-        }
-        run.halt_displaced(step, key(position), &stopped);
+        run.halt_displaced(step, key(position), &stopped.extract_common(&resumed));
     }
     result
 }
