@@ -124,11 +124,10 @@ fn isolate(
         }
         let original = match meaning {
             Meaning::Column(original) if original.literal.is_none() => original,
-            Meaning::Key(_) if writes.names.contains(name) || writes.has_callbacks => {
-                return Err(structure(format!(
-                    "a scoped subtree cannot keep its own `{name}`, which its caller remaps"
-                ))
-                .fix(format!("share it with `remap(\"{name}\", \"{name}\")`")));
+            // A remapped key keeps its outer name, so it needs a board apart from the scope's.
+            Meaning::Key(key) => {
+                key.boards = Boards::new(table, Some(key.boards.clone()), Arc::default());
+                continue;
             }
             _ => continue,
         };
