@@ -79,8 +79,7 @@ impl Blackboard {
 
     #[track_caller]
     fn set_value(&self, key: &str, value: Value) {
-        #[cfg(feature = "tracing")]
-        let _span = tracing::trace_span!("blackboard.write", key).entered();
+        super::span_write!(key);
         let mut state = self.write();
         if state.is_column(key) {
             drop(state);
@@ -145,8 +144,7 @@ impl Blackboard {
     /// Removes `key` from the innermost scope, so that an outer value shows again.
     /// Returns whether that scope held it.
     pub fn remove(&self, key: &str) -> bool {
-        #[cfg(feature = "tracing")]
-        let _span = tracing::trace_span!("blackboard.write", key).entered();
+        super::span_write!(key);
         let event = |removed: &Option<Entry>| removed.as_ref().map(|_| BoardEvent::Remove { key });
         self.edit(self.write(), Some(key), |scopes| scopes.remove(key), event).is_some()
     }

@@ -79,6 +79,7 @@ impl Globals {
         let entry = (self.0.get_mut(tag_index(global.0)))
             .filter(|entry| entry.tag == global.0)
             .ok_or_else(foreign)?;
+        super::span_write!(entry.name);
         entry.writes += 1;
         entry.value.downcast_mut().ok_or_else(foreign)
     }

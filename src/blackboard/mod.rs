@@ -11,6 +11,16 @@ mod scopes;
 mod storage;
 mod value;
 
+/// Opens the span of a write to `$key` for the rest of the block, if the `tracing` feature is on.
+macro_rules! span_write {
+    ($key:expr) => {
+        #[cfg(feature = "tracing")]
+        let _span = tracing::trace_span!("blackboard.write", key = &*$key).entered();
+    };
+}
+
+pub(crate) use span_write;
+
 pub use board::{Blackboard, ScopeGuard};
 pub use globals::Global;
 pub use id::AgentId;

@@ -5,7 +5,8 @@ use std::cell::RefMut;
 use std::ops::{Index, IndexMut};
 
 use crate::blackboard::{
-    AgentId, Blackboard, Col, Declared, Global, Key, Meaning, RowMut, Scope, Value, wrong_type,
+    AgentId, Blackboard, Col, Declared, Global, Key, Meaning, RowMut, Scope, Value, span_write,
+    wrong_type,
 };
 use crate::error::{Error, ErrorKind, Result};
 use crate::logic::BoxError;
@@ -142,6 +143,7 @@ impl<'a> Agent<'a> {
             Named::Column(declared) if declared.literal.is_none() => declared,
             _ => refuse(read_only(name)),
         };
+        span_write!(name);
         let (column, column_type) = (declared.column, declared.column_type);
         let text = (&value as &dyn Any).downcast_ref::<&str>();
         match text {

@@ -5,7 +5,7 @@ use std::any::Any;
 use super::schedule::Moment;
 use super::spawn::check_length;
 use super::{PopulationId, World};
-use crate::blackboard::{AgentId, Blackboard, Col, Global, Key};
+use crate::blackboard::{AgentId, Blackboard, Col, Global, Key, span_write};
 use crate::error::{Error, ErrorKind, Result};
 use crate::logic::{Agent, with_agent};
 use crate::stage::Context;
@@ -41,6 +41,7 @@ impl World {
     ) -> Result<&mut [T]> {
         let population = self.population_mut(population)?;
         let (column, rows) = (population.column(key)?, 0..population.table.len());
+        span_write!(population.name_of(key));
         Ok(population.table.slice_mut(column, rows))
     }
 
@@ -52,7 +53,9 @@ impl World {
     ) -> Result<(&mut [A], &mut [B])> {
         let population = self.population_mut(population)?;
         let columns: (Col<A>, Col<B>) = (population.column(keys.0)?, population.column(keys.1)?);
-        let name = population.setup.scope.schema.name_of(keys.0);
+        let name = population.name_of(keys.0);
+        span_write!(name);
+        span_write!(population.name_of(keys.1));
         (population.table.slices_mut(columns)).ok_or_else(|| {
             Error::new(ErrorKind::InvalidValue, format!("column `{name}` is asked for twice"))
         })
@@ -66,7 +69,7 @@ impl World {
         values: &[T],
     ) -> Result<()> {
         let agents = self.column(population, key)?.len();
-        let name = self.population(population)?.setup.scope.schema.name_of(key);
+        let name = self.population(population)?.name_of(key);
         if values.len() != agents {
             check_length(&format!("column `{name}`"), values.len(), agents)?;
         }
@@ -87,6 +90,7 @@ impl World {
         let (population, row) = self.registry.locate(agent)?;
         let population = &mut self.populations[population];
         let column = population.column(key)?;
+        span_write!(population.name_of(key));
         Ok(&mut population.table.slice_mut(column, row..row + 1)[0])
     }
 

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use fearless_simd::Level;
+use smol_str::SmolStr;
 
 use super::ProgramId;
 use crate::blackboard::{Col, Globals, Key, Schema, Scope, Table};
@@ -146,6 +147,10 @@ impl Population {
     /// Whether anyone would notice a halt of agents that are about to go.
     pub fn needs_halt(&self) -> bool {
         self.setup.traced.is_used() || self.setup.programs.iter().any(Bound::needs_halt)
+    }
+
+    pub fn name_of<T>(&self, key: Key<T>) -> SmolStr {
+        self.setup.scope.schema.name_of(key)
     }
 
     #[inline]

@@ -24,7 +24,7 @@ impl<T: Clone + 'static> Fill for (Key<T>, Values<'_, T>) {
         population.column(self.0)?;
         match self.1 {
             Values::Each(values) => {
-                let name = population.setup.scope.schema.name_of(self.0);
+                let name = population.name_of(self.0);
                 check_length(&format!("column `{name}`"), values.len(), count)
             }
             Values::All(_) => Ok(()),
