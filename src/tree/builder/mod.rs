@@ -119,6 +119,12 @@ impl TreeBuilder {
         filled.end()
     }
 
+    /// Prints `text` to standard error now, to show how far a chain of calls has got.
+    pub fn debug(self, text: &str) -> Self {
+        eprintln!("{text}");
+        self
+    }
+
     /// Checks the tree and compiles it, for populations and lone agents to share.
     pub fn compile(self) -> Result<TreeProgram> {
         let (arena, defined) = self.finish()?;
