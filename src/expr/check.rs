@@ -199,7 +199,7 @@ impl<'a> Checker<'a> {
     }
 
     fn opaque(&self, type_name: &str, span: &Range<usize>) -> Error {
-        self.mismatch(format!("expressions cannot use a {type_name}"), span)
+        self.mismatch(format!("expressions cannot use the type {type_name}"), span)
             .fix("use a callback, or bool, i32, i64, f32, f64, [f32; 2..=4] or String")
     }
 

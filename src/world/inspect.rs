@@ -121,8 +121,8 @@ impl<'w> TreeView<'w> {
         self.plan.program()
     }
 
-    /// The result of the agent's last tick. `None` before the first, and after a halt, a reset or
-    /// a fault.
+    /// The result of the agent's last tick. `None` before the first, and after a reset, a fault
+    /// or a halt that cut a run short.
     pub fn status(&self, agent: AgentId) -> Result<Option<Status>> {
         Ok(self.plan.status(&self.population.table, self.row(agent)?))
     }

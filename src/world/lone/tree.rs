@@ -81,7 +81,8 @@ impl Tree {
         Ok(self.status().expect("a tick without a fault leaves a status"))
     }
 
-    /// The result of the last tick. `None` before the first, and after a halt, a reset or a fault.
+    /// The result of the last tick. `None` before the first, and after a reset, a fault or a halt
+    /// that cut a run short.
     #[inline]
     pub fn status(&self) -> Option<Status> {
         let population = &self.world.populations[self.population];
