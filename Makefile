@@ -1,0 +1,14 @@
+EXAMPLES := $(filter-out crowd,$(basename $(notdir $(wildcard examples/*.rs))))
+
+.PHONY: test bench
+
+test:
+	cargo fmt --all --check
+	cargo clippy --workspace --all-targets --all-features -- -D warnings
+	cargo clippy --all-targets -- -D warnings
+	cargo test --workspace --all-features
+	set -e; for example in $(EXAMPLES); do cargo run --all-features --example $$example; done
+	cargo run --all-features --example crowd -- 2000
+
+bench:
+	cargo run --profile bench -p stateup-bench -- $(ARGS)
