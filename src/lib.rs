@@ -63,3 +63,23 @@ pub use world::{
     Clock, Fault, Instance, InstanceOptions, ManualClock, MonotonicClock, Options, PopulationId,
     Program, ProgramId, Spawn, Tick, TraceEvent, Tree, TreeView, Which, WithContext, World,
 };
+
+/// Runs the samples of the manual as tests.
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../README.md")]
+    mod readme {}
+    #[doc = include_str!("../docs/nodes.md")]
+    mod nodes {}
+    #[doc = include_str!("../docs/expressions.md")]
+    mod expressions {}
+    #[doc = include_str!("../docs/crowds.md")]
+    mod crowds {}
+    #[doc = include_str!("../docs/lone-agents.md")]
+    mod lone_agents {}
+    #[cfg(feature = "async")]
+    #[doc = include_str!("../docs/extending.md")]
+    mod extending {}
+    #[doc = include_str!("../docs/debugging.md")]
+    mod debugging {}
+}
