@@ -7,10 +7,11 @@ use std::cell::Cell;
 
 use super::groups::CrowdGroups;
 use super::pool::{Buffer, Pool};
-use super::{Lanes, Layout, masks};
+use super::{Lanes, Layout, lists, masks};
 use crate::blackboard::PAGE_ROWS;
 
-/// A mask with at most this many rows per word becomes a list.
+/// A mask with more than this many rows per word never becomes a list. The fewer passes are ahead
+/// of it, the thinner it must be, since making the list costs about one.
 const THIN_ROWS_PER_WORD: usize = 4;
 /// A list that grows past this many rows per word becomes a mask.
 const THICK_ROWS_PER_WORD: usize = 12;
@@ -61,7 +62,7 @@ impl<'p> Held<'p> {
                 words[row as usize / PAGE_ROWS] |= 1 << (row as usize % PAGE_ROWS);
             }
         } else {
-            self.room()[len..len + other.len].copy_from_slice(other.rows());
+            lists::copy(other.items(), &mut self.room()[len..], other.len, u32::MAX);
         }
         self.len += other.len;
     }
@@ -107,9 +108,7 @@ impl<'p> Crowd<'p> {
     pub fn whole_block(pool: &'p Pool, len: usize) -> Self {
         pool.start_block(len);
         let mut all = Held::new(pool, true);
-        for (index, word) in all.words_mut(pool).iter_mut().enumerate() {
-            *word = u64::MAX >> ((index + 1) * PAGE_ROWS).saturating_sub(len);
-        }
+        masks::fill_first(all.words_mut(pool), len);
         all.len = len;
         Self((len > 0).then_some(all))
     }
@@ -121,6 +120,12 @@ impl<'p> Crowd<'p> {
         let filled = part.room().iter_mut().zip(rows).map(|(to, row)| *to = row);
         part.len = filled.count();
         Self((part.len > 0).then_some(part))
+    }
+
+    /// The rows of a set that is not empty, as a list.
+    pub(super) fn into_list(self) -> Held<'p> {
+        let held = self.0.expect("a set that is not empty");
+        if held.is_mask { held.listed() } else { held }
     }
 
     /// Lets `move_rows` move some rows to a second buffer of the same layout and say how many.
@@ -140,19 +145,14 @@ impl<'p> Crowd<'p> {
     }
 }
 
-/// Moves the rows of a list that pass `test`, without a branch on the result.
-#[inline(always)]
-fn partition(from: &mut Buffer, to: &mut Buffer, mut test: impl FnMut(usize) -> bool) -> usize {
-    let len = from.len;
-    let (from, to) = (&mut from.room()[..len], &mut to.room()[..len]);
-    let mut moved = 0;
-    for index in 0..len {
-        let row = from[index];
-        from[index - moved] = row;
-        to[moved] = row;
-        moved += usize::from(test(row as usize));
-    }
-    moved
+#[inline]
+fn partition(
+    from: &mut Buffer,
+    to: &mut Buffer,
+    pool: &Pool,
+    test: impl FnMut(usize) -> bool,
+) -> usize {
+    lists::move_if(pool.level, from.list(), to.room(), &mut pool.chosen.borrow_mut(), test)
 }
 
 impl Clone for Crowd<'_> {
@@ -170,6 +170,7 @@ impl Clone for Crowd<'_> {
 
 impl<'p> Lanes for Crowd<'p> {
     type Groups = CrowdGroups<'p>;
+    const IS_LONE: bool = false;
 
     #[inline]
     fn len(&self) -> usize {
@@ -191,10 +192,10 @@ impl<'p> Lanes for Crowd<'p> {
     }
 
     #[inline]
-    fn thin(&mut self) {
+    fn thin(&mut self, passes: usize) {
         if let Some(held) = &mut self.0
             && held.is_mask
-            && held.len <= held.pool.words() * THIN_ROWS_PER_WORD
+            && held.len * 4 <= held.pool.words() * passes.pow(2).min(4 * THIN_ROWS_PER_WORD)
         {
             *held = held.listed();
         }
@@ -225,7 +226,7 @@ impl<'p> Lanes for Crowd<'p> {
     fn extract(&mut self, mut test: impl FnMut(usize) -> bool) -> Self {
         self.split(|from, to, pool| {
             if !from.is_mask {
-                return partition(from, to, test);
+                return partition(from, to, pool, test);
             }
             masks::move_bits(from.words_mut(pool), to.words_mut(pool), |index, word| {
                 let mut passed = 0;
@@ -237,15 +238,29 @@ impl<'p> Lanes for Crowd<'p> {
         })
     }
 
-    #[inline]
+    #[inline(never)]
     fn extract_where<T: Copy>(&mut self, column: &[Cell<T>], test: impl Fn(T) -> bool) -> Self {
         self.split(|from, to, pool| {
             if !from.is_mask {
-                return partition(from, to, |row| test(column[row].get()));
+                return partition(from, to, pool, |row| test(column[row].get()));
             }
             let (from, to) = (from.words_mut(pool), to.words_mut(pool));
             masks::move_where(pool.level, from, to, column, test)
         })
+    }
+
+    fn extract_common(&mut self, other: &Self) -> Self {
+        let Some(other) = other.0.as_ref().filter(|_| !self.is_empty()) else {
+            return Self(None);
+        };
+        let masked = (!other.is_mask).then(|| other.masked());
+        let words = masked.as_ref().unwrap_or(other).words(other.pool);
+        match self.layout() {
+            Layout::Mask(_) => self.extract_bits(words),
+            Layout::List(_) => {
+                self.extract(|row| words[row / PAGE_ROWS] >> (row % PAGE_ROWS) & 1 != 0)
+            }
+        }
     }
 
     fn extract_bits(&mut self, bits: &[u64]) -> Self {
@@ -254,31 +269,17 @@ impl<'p> Lanes for Crowd<'p> {
                 let (from, to) = (from.words_mut(pool), to.words_mut(pool));
                 return masks::move_marked(pool.level, from, to, bits);
             }
-            // From the back, so that the item which fills a gap is one that stays.
-            let len = from.len;
-            let (from, to) = (from.room(), to.room());
-            let mut moved = 0;
-            for (index, &word) in bits[..len.div_ceil(PAGE_ROWS)].iter().enumerate().rev() {
-                let mut reversed = word.reverse_bits();
-                while reversed != 0 {
-                    let item = (index + 1) * PAGE_ROWS - 1 - reversed.trailing_zeros() as usize;
-                    reversed &= reversed - 1;
-                    to[moved] = from[item];
-                    moved += 1;
-                    from[item] = from[len - moved];
-                }
-            }
-            moved
+            lists::move_marked(pool.level, from.list(), to.room(), bits)
         })
     }
 
-    #[inline]
+    #[inline(never)]
     fn update<T: Copy>(&self, column: &[Cell<T>], change: impl Fn(T) -> T) {
         let Some(held) = &self.0 else { return };
         if held.is_mask {
             masks::update(held.pool.level, held.words(held.pool), column, change);
         } else {
-            (held.rows().iter()).for_each(|&row| column[row as usize].update(&change));
+            held.rows().iter().for_each(|&row| column[row as usize].update(&change));
         }
     }
 

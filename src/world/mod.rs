@@ -129,6 +129,7 @@ impl World {
         let population = &mut self.populations[id];
         let program = self.programs.insert((id, population.program_ids.len()));
         population.program_ids.push(program);
+        self.scheduler.admit(population.setup.needs);
         program
     }
 
@@ -186,10 +187,12 @@ impl World {
         self.ticks
     }
 
+    #[inline]
     fn population(&self, id: PopulationId) -> Result<&Population> {
         self.populations.get(id).ok_or_else(no_population)
     }
 
+    #[inline]
     fn population_mut(&mut self, id: PopulationId) -> Result<&mut Population> {
         self.populations.get_mut(id).ok_or_else(no_population)
     }
@@ -205,6 +208,7 @@ impl std::fmt::Debug for World {
     }
 }
 
+#[cold]
 fn no_population() -> Error {
     Error::new(ErrorKind::StaleId, "this world has no such population")
 }

@@ -14,7 +14,7 @@ use crate::stage::{Context, Env, Needs, Scratch, Stage, Workers};
 /// A block has about this many agents per node, so that each visit of a node has enough to do.
 const ROWS_PER_NODE: usize = 64;
 /// Smaller blocks pay too much per node; larger ones no longer fit the second cache.
-const BLOCK_ROWS: (usize, usize) = (4096, 32_768);
+const BLOCK_ROWS: (usize, usize) = (16_384, 32_768);
 /// A tick with less work than this, in seconds, is over before a sleeping thread could help.
 const WORTH_SHARING: f64 = 100e-6;
 
@@ -56,6 +56,11 @@ impl Scheduler {
         }
     }
 
+    /// Makes room for one agent of a population whose programs have changed.
+    pub fn admit(&mut self, needs: Needs) {
+        self.make_room(1, PAGE_ROWS, needs);
+    }
+
     pub fn level(&self) -> Level {
         self.level
     }
@@ -81,7 +86,6 @@ impl Scheduler {
         call: impl FnOnce(&Setup, &mut Stage<'_>, &mut Report) -> R,
     ) -> R {
         let setup = &population.setup;
-        self.make_room(1, PAGE_ROWS, setup.needs);
         let env = moment.env(setup, &self.desks[0].scratch, &self.workers);
         let window = population.table.row_window(row);
         call(setup, &mut Stage { window, env }, &mut self.report)

@@ -19,28 +19,85 @@ use super::kind::Kind;
 use super::plan::Step;
 use super::run::Run;
 use crate::lanes::Lanes;
-use crate::logic::Status::{Failure, Success};
 use crate::logic::{Outcome, Visit};
 
-#[inline]
-pub(super) fn tick<L: Lanes>(run: &mut Run<'_, '_>, step: &Step, visit: Visit<L>) -> Outcome<L> {
+/// Adds the agents of `visit` to `outcome`. The commonest rules write straight into it, which
+/// spares each level of a tree a merge.
+#[inline(always)]
+pub(super) fn tick<L: Lanes>(
+    run: &mut Run<'_, '_>,
+    step: &Step,
+    visit: Visit<L>,
+    outcome: &mut Outcome<L>,
+) {
+    let to = (run, step, visit, outcome);
     match step.kind {
-        Kind::Condition => condition(run, step, visit),
-        Kind::Action => action(run, step, visit),
+        Kind::Condition if L::IS_LONE => condition(to.0, to.1, to.2, to.3),
+        Kind::Action if L::IS_LONE => action(to.0, to.1, to.2, to.3),
+        Kind::Condition => outlined(to, condition),
+        Kind::Action => outlined(to, action),
         Kind::Sequence | Kind::ConditionalSequence | Kind::OneShotSequence => {
-            series::resuming(run, step, visit, Success)
+            outlined(to, series::resuming::<L, true>)
         }
-        Kind::Selector => series::resuming(run, step, visit, Failure),
-        Kind::ReactiveSequence => series::reactive(run, step, visit, Success),
-        Kind::ReactiveSelector => series::reactive(run, step, visit, Failure),
-        _ => rare_rule(step.kind)(run, step, visit),
+        Kind::Selector => outlined(to, series::resuming::<L, false>),
+        Kind::ReactiveSequence => outlined(to, series::reactive::<L, true>),
+        Kind::ReactiveSelector => outlined(to, series::reactive::<L, false>),
+        _ => outlined(to, other),
     }
+}
+
+/// Makes a real call of a rule that is otherwise inlined. A lone agent's outcome comes back in a
+/// register, so that its caller can keep its own in one.
+#[inline(always)]
+fn outlined<L: Lanes, R: Fn(&mut Run<'_, '_>, &Step, Visit<L>, &mut Outcome<L>)>(
+    (run, step, visit, outcome): (&mut Run<'_, '_>, &Step, Visit<L>, &mut Outcome<L>),
+    rule: R,
+) {
+    #[inline(never)]
+    fn call<V, T>(
+        run: &mut Run<'_, '_>,
+        step: &Step,
+        visit: V,
+        rule: impl FnOnce(&mut Run<'_, '_>, &Step, V) -> T,
+    ) -> T {
+        rule(run, step, visit)
+    }
+    if L::IS_LONE {
+        outcome.absorb(call(
+            run,
+            step,
+            visit,
+            #[inline(always)]
+            move |run, step, visit| {
+                let mut outcome = Outcome::default();
+                rule(run, step, visit, &mut outcome);
+                outcome
+            },
+        ));
+    } else {
+        call(
+            run,
+            step,
+            visit,
+            #[inline(always)]
+            move |run, step, visit| rule(run, step, visit, outcome),
+        );
+    }
+}
+
+#[inline(always)]
+fn other<L: Lanes>(run: &mut Run<'_, '_>, step: &Step, visit: Visit<L>, outcome: &mut Outcome<L>) {
+    let Outcome { succeeded, failed, running, faulted } = rule(step.kind)(run, step, visit);
+    outcome.succeeded.add(succeeded);
+    outcome.failed.add(failed);
+    outcome.faulted.add(faulted);
+    run.report_running(step, running, outcome);
 }
 
 type Rule<L> = fn(&mut Run<'_, '_>, &Step, Visit<L>) -> Outcome<L>;
 
 /// The other kinds go through a table, which keeps the frame of each level of a tree small.
-fn rare_rule<L: Lanes>(kind: Kind) -> Rule<L> {
+fn rule<L: Lanes>(kind: Kind) -> Rule<L> {
     match kind {
         Kind::Wait => wait,
         Kind::Task | Kind::Generator | Kind::Job | Kind::Future => custom::hooked,
@@ -80,18 +137,26 @@ fn rare_rule<L: Lanes>(kind: Kind) -> Rule<L> {
         | Kind::OneShotSequence
         | Kind::Selector
         | Kind::ReactiveSequence
-        | Kind::ReactiveSelector => tick,
+        | Kind::ReactiveSelector => unreachable!("dispatched by `tick`"),
     }
 }
 
-fn condition<L: Lanes>(run: &mut Run<'_, '_>, step: &Step, visit: Visit<L>) -> Outcome<L> {
-    let (mut failed, mut faulted) = (visit.all(), L::default());
-    let succeeded = step.main_operand().test(run.stage, &mut failed, &mut faulted);
-    Outcome { succeeded, failed, running: L::default(), faulted }
+#[inline(always)]
+fn condition<L: Lanes>(
+    run: &mut Run<'_, '_>,
+    step: &Step,
+    visit: Visit<L>,
+    outcome: &mut Outcome<L>,
+) {
+    let mut agents = visit.all().not_empty();
+    outcome.succeeded.add(step.main_operand().test(run.stage, &mut agents, &mut outcome.faulted));
+    outcome.failed.add(agents);
 }
 
-fn action<L: Lanes>(run: &mut Run<'_, '_>, step: &Step, visit: Visit<L>) -> Outcome<L> {
-    step.main_operand().act(run.stage, visit.all())
+#[inline(always)]
+fn action<L: Lanes>(run: &mut Run<'_, '_>, step: &Step, visit: Visit<L>, outcome: &mut Outcome<L>) {
+    let running = step.main_operand().act(run.stage, visit.all().not_empty(), outcome);
+    run.report_running(step, running, outcome);
 }
 
 fn wait<L: Lanes>(run: &mut Run<'_, '_>, step: &Step, mut visit: Visit<L>) -> Outcome<L> {
