@@ -68,7 +68,7 @@ fn outline(node: &Node, depth: usize, text: &mut String) {
 }
 
 /// How many smaller cases are tried, so that a large failure is still reported soon.
-const SHRINK_ATTEMPTS: usize = 1000;
+const SHRINK_ATTEMPTS: usize = 400;
 
 fn shrink(mut case: Case, fails: impl Fn(&Case) -> bool) -> Case {
     let (mut attempts, mut position, mut since_gain) = (0, 0, 0);

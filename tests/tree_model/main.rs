@@ -8,6 +8,7 @@ mod check;
 mod engine;
 mod generate;
 mod model;
+mod rare;
 mod script;
 
 use std::collections::{BTreeSet, HashSet};
@@ -21,7 +22,7 @@ use engine::Setup;
 use generate::Shape;
 use script::Call;
 
-const SMALL: Shape = Shape { agents: 6, steps: 30, nodes: 30, width: 0, lone: false };
+const SMALL: Shape = Shape { agents: 6, steps: 30, nodes: 30, width: 0, lone: false, theme: None };
 const SIMD_LIMITS: [SimdLimit; 3] = [SimdLimit::Best, SimdLimit::Avx2, SimdLimit::Portable];
 
 fn pick<T: Copy>(rng: &mut Rng, items: &[T]) -> T {
@@ -50,6 +51,22 @@ fn varied_setups(rng: &mut Rng) -> Vec<Setup> {
 fn each_agent_of_a_crowd_follows_the_model() {
     for_seeds(1000, |rng| {
         let shape = Shape { agents: rng.usize(1..=17), ..SMALL };
+        matches_model(&generate::case(rng.u64(..), shape), &[one_thread(rng)])
+    });
+}
+
+#[test]
+fn observers_miss_no_write() {
+    for_seeds(400, |rng| {
+        let shape = Shape { agents: 20, nodes: 12, theme: Some(generate::OBSERVERS), ..SMALL };
+        matches_model(&generate::case(rng.u64(..), shape), &[one_thread(rng)])
+    });
+}
+
+#[test]
+fn hooks_in_scoped_subtrees_read_the_live_values_of_their_callers() {
+    for_seeds(400, |rng| {
+        let shape = Shape { agents: 12, nodes: 14, theme: Some(generate::SCOPES), ..SMALL };
         matches_model(&generate::case(rng.u64(..), shape), &[one_thread(rng)])
     });
 }
@@ -87,16 +104,16 @@ fn threads_blocks_simd_and_row_order_change_nothing_around_one_block() {
 fn composites_with_more_than_eight_children_follow_the_model() {
     for_seeds(40, |rng| {
         let (agents, width) = (rng.usize(60..200), rng.usize(9..=24));
-        let shape = Shape { agents, width, steps: 12, nodes: 6, lone: false };
+        let shape = Shape { agents, width, steps: 12, nodes: 6, ..SMALL };
         matches_model(&generate::case(rng.u64(..), shape), &[one_thread(rng)])
     });
 }
 
 #[test]
 fn composites_with_about_256_children_follow_the_model() {
-    for_seeds(30, |rng| {
+    for_seeds(60, |rng| {
         let width = pick(rng, &[254, 255, 256, 257, 300]);
-        let shape = Shape { agents: pick(rng, &[1, 12]), width, steps: 12, nodes: 6, lone: false };
+        let shape = Shape { agents: pick(rng, &[1, 12]), width, steps: 12, nodes: 6, ..SMALL };
         matches_model(&generate::case(rng.u64(..), shape), &[one_thread(rng)])
     });
 }

@@ -37,6 +37,8 @@ pub enum Call {
     Finish(u32, Status),
     Halt(u32),
     Reset(u32),
+    /// The variables as a hook found them.
+    Saw([i32; TRAIL]),
     /// A generator or future is dropped.
     Drop,
 }
@@ -233,10 +235,16 @@ pub struct HookState {
     turns: u32,
 }
 
+fn look_and_assign(assignment: Option<Assign>, host: &mut dyn Host) -> Fallible<()> {
+    let values = std::array::from_fn(|var| host.get(var));
+    host.log(Call::Saw(values));
+    assign(assignment, host)
+}
+
 impl Hooks {
     pub fn start(&self, state: &mut HookState, host: &mut dyn Host) -> Fallible<()> {
         state.turns = 0;
-        assign(self.on_start, host)?;
+        look_and_assign(self.on_start, host)?;
         host.log(Call::Start(state.calls));
         Ok(())
     }
@@ -261,17 +269,17 @@ impl Hooks {
 
     pub fn finish(&self, state: &HookState, host: &mut dyn Host, status: Status) -> Fallible<()> {
         host.log(Call::Finish(state.calls, status));
-        assign(self.on_finish, host)
+        look_and_assign(self.on_finish, host)
     }
 
     pub fn halt(&self, state: &HookState, host: &mut dyn Host) -> Fallible<()> {
         host.log(Call::Halt(state.calls));
-        assign(self.on_halt, host)
+        look_and_assign(self.on_halt, host)
     }
 
     pub fn reset(&self, state: &HookState, host: &mut dyn Host) -> Fallible<()> {
         host.log(Call::Reset(state.calls));
-        assign(self.on_reset, host)
+        look_and_assign(self.on_reset, host)
     }
 }
 

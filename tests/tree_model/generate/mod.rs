@@ -11,6 +11,7 @@ use fastrand::Rng;
 use crate::case::{Case, Pick, Route, Step};
 use crate::script::{Form, GLOBAL, LOOSE, OUTAGE_DT, RANGE, Var};
 use nodes::Maker;
+pub use nodes::{OBSERVERS, SCOPES};
 
 /// The outline of a case.
 #[derive(Clone, Copy)]
@@ -23,6 +24,8 @@ pub struct Shape {
     pub width: usize,
     /// Leaves out what a lone agent lacks: globals, spawning and despawning.
     pub lone: bool,
+    /// If given, the only kinds that are used.
+    pub theme: Option<&'static [Maker]>,
 }
 
 pub struct Dice {
@@ -80,6 +83,13 @@ impl Dice {
         dice.branches = (0..kinds).map(|_| dice.pick(&branches)).collect();
         let composite = dice.pick(nodes::COMPOSITES);
         dice.branches.push(composite);
+        if let Some(theme) = shape.theme {
+            (dice.leaves, dice.branches) =
+                theme.iter().partition(|it| matches!(it, Maker::Leaf(_)));
+            // With fewer variables, one node more often reads what another wrote.
+            dice.readable.retain(|&var| var != 1 && var != 2);
+            dice.writable = vec![0, 0, LOOSE];
+        }
         dice
     }
 

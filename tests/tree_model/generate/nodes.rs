@@ -1,7 +1,8 @@
 //! Random trees.
 
+use stateup::Abort::{self, Both, LowerPriority, OwnBranch};
+use stateup::Remember;
 use stateup::Status::{self, Failure, Success};
-use stateup::{Abort, Remember};
 
 use super::Dice;
 use crate::case::{Node, Rule, Use};
@@ -116,6 +117,26 @@ pub const DECORATORS: &[Maker] = &[
     Decorator(Dice::subtree),
 ];
 
+/// Kinds whose faults show only when several of them meet.
+pub const OBSERVERS: &[Maker] = &[
+    Leaf(|dice| Rule::Action(dice.act())),
+    Leaf(|dice| Rule::Task(dice.hooks(0))),
+    Leaf(|dice| Rule::Wait(dice.duration())),
+    Composite(|_, _| Rule::Observing),
+    Composite(|_, _| Rule::Observing),
+    Composite(|dice, children| dice.parallel(children, false)),
+    Decorator(|_| Rule::Force { result: Failure, immediate: false }),
+    Decorator(|dice| Rule::Timeout(dice.duration())),
+    Decorator(Dice::subtree),
+];
+
+/// Likewise: halts that cross the edges of scopes.
+pub const SCOPES: &[Maker] = &[
+    Leaf(|dice| Rule::Task(dice.hooks(0))),
+    Composite(|dice, _| Rule::Reactive { go_on: dice.result() }),
+    Decorator(Dice::subtree),
+];
+
 impl Dice {
     /// A tree of about `size` nodes.
     pub fn node(&mut self, size: usize) -> Node {
@@ -137,14 +158,16 @@ impl Dice {
         let mut wide = self.make(maker, width, 2 * width);
         if let Some(go_on) = go_on(&wide.rule) {
             // Left to chance, no agent would get past the first few children.
-            let reached = self.rng.usize(width.saturating_sub(12)..width);
+            let reached = width - self.pick(&[1, 1, 2, 8]);
             for child in &mut wide.children[..reached] {
-                if !self.one_in(40) {
+                if !self.one_in(width as u32) {
                     let forced = Rule::Force { result: go_on, immediate: true };
                     *child = self.with_children(forced, vec![child.clone()]);
                 }
             }
         }
+        let pause = Rule::Wait(self.finite_duration());
+        wide.children[width - 1] = self.with_children(pause, Vec::new());
         if self.rng.bool() {
             return wide;
         }
@@ -212,7 +235,7 @@ impl Dice {
     }
 
     fn observer(&mut self) -> Rule {
-        let abort = self.pick(&[Abort::None, Abort::OwnBranch, Abort::LowerPriority, Abort::Both]);
+        let abort = self.pick(&[Abort::None, OwnBranch, LowerPriority, LowerPriority, Both]);
         Rule::Observer(self.observed_test(), abort)
     }
 
