@@ -18,6 +18,18 @@ impl Lone {
 
 impl Lanes for Lone {
     type Groups = Option<u16>;
+    const IS_LONE: bool = true;
+
+    #[inline(always)]
+    fn not_empty(self) -> Self {
+        debug_assert!(self.0);
+        Self::AGENT
+    }
+
+    #[inline]
+    fn extract_common(&mut self, other: &Self) -> Self {
+        self.extract(|_| other.0)
+    }
 
     #[inline]
     fn len(&self) -> usize {
@@ -30,7 +42,7 @@ impl Lanes for Lone {
     }
 
     #[inline]
-    fn thin(&mut self) {}
+    fn thin(&mut self, _: usize) {}
 
     #[inline]
     fn layout(&self) -> Layout<'_> {

@@ -6,6 +6,7 @@
 
 mod crowd;
 mod groups;
+mod lists;
 mod lone;
 mod masks;
 mod pool;
@@ -14,6 +15,7 @@ use std::cell::Cell;
 
 pub(crate) use crowd::Crowd;
 pub(crate) use lone::Lone;
+pub(crate) use masks::fill_first;
 pub(crate) use pool::Pool;
 pub use pool::SimdLimit;
 
@@ -30,6 +32,15 @@ pub(crate) enum Layout<'a> {
 pub(crate) trait Lanes: Default + Clone {
     /// What [`group`](Self::group) gives.
     type Groups: Groups<Self>;
+
+    /// Whether a set is a single flag, for code that shapes its calls to suit.
+    const IS_LONE: bool;
+
+    /// A set that the caller knows is not empty, which lets a lone agent's flag be a constant.
+    #[inline(always)]
+    fn not_empty(self) -> Self {
+        self
+    }
 
     fn len(&self) -> usize;
 
@@ -52,8 +63,8 @@ pub(crate) trait Lanes: Default + Clone {
         self
     }
 
-    /// Switches to a list if that is cheaper for so few rows.
-    fn thin(&mut self);
+    /// Switches to a list if that is cheaper for work that takes a mask this many `passes`.
+    fn thin(&mut self, passes: usize);
 
     fn layout(&self) -> Layout<'_>;
 
@@ -67,6 +78,9 @@ pub(crate) trait Lanes: Default + Clone {
     /// Moves out the rows whose value passes `test`, which may also see other rows' values.
     fn extract_where<T: Copy>(&mut self, column: &[Cell<T>], test: impl Fn(T) -> bool) -> Self;
 
+    /// Moves out the rows that are also in `other`.
+    fn extract_common(&mut self, other: &Self) -> Self;
+
     /// Moves out the rows whose bit is set: bit `i` is row `i` of a mask, or item `i` of a list.
     fn extract_bits(&mut self, bits: &[u64]) -> Self;
 
@@ -75,7 +89,7 @@ pub(crate) trait Lanes: Default + Clone {
 
     #[inline]
     fn fill<T: Copy>(&self, column: &[Cell<T>], value: T) {
-        self.update(column, |_| value);
+        self.update(column, move |_| value);
     }
 
     /// Sorts the rows by their key. Every row's key is one of the ascending `keys`;
@@ -88,11 +102,20 @@ pub(crate) trait Groups<L: Default>: Default {
     /// The smallest key that is left.
     fn next_key(&self) -> Option<usize>;
 
+    /// The smallest key that is left here or in `other`.
+    #[inline]
+    fn next_key_with(&self, other: &Self) -> Option<usize> {
+        match (self.next_key(), other.next_key()) {
+            (Some(own), Some(other)) => Some(own.min(other)),
+            (own, other) => own.or(other),
+        }
+    }
+
     /// The set with the smallest key.
     fn pop(&mut self) -> L;
 
     /// The set with `key`, which must not be above the smallest key that is left.
-    #[inline]
+    #[inline(always)]
     fn take(&mut self, key: usize) -> L {
         if self.next_key() == Some(key) { self.pop() } else { L::default() }
     }

@@ -18,7 +18,8 @@ impl Plan {
         let status = stage.window.cells(self.status);
         let resuming = agents.extract_where(status, |last| last == mark::RUNNING);
         agents.fill(status, mark::RUNNING);
-        let mut outcome = Run::new(self, stage).tick(0, Visit { fresh: agents, resuming });
+        let mut outcome = Outcome::default();
+        Run::new(self, stage).tick_into(0, Visit { fresh: agents, resuming }, &mut outcome);
         outcome.running = L::default();
         let status = stage.window.cells(self.status);
         outcome.succeeded.fill(status, mark::of(Status::Success));
@@ -103,40 +104,55 @@ impl<'r, 't> Run<'r, 't> {
         outcome
     }
 
-    #[inline]
+    #[inline(never)]
     fn tick<L: Lanes>(&mut self, index: u32, visit: Visit<L>) -> Outcome<L> {
-        if visit.is_empty() {
-            return Outcome::default();
-        }
-        let step = &self.steps[index as usize];
-        if self.careful {
-            return self.tick_carefully(index, visit);
-        }
-        let mut outcome = rules::tick(self, step, visit);
-        if self.careful {
-            self.stop_faulted(step, &mut outcome);
-        }
-        if !step.traits.reports_running {
-            outcome.running = L::default();
+        let mut outcome = Outcome::default();
+        if !visit.is_empty() {
+            self.tick_into(index, visit, &mut outcome);
         }
         outcome
     }
 
-    #[cold]
-    fn tick_carefully<L: Lanes>(&mut self, index: u32, mut visit: Visit<L>) -> Outcome<L> {
+    /// Ticks a node for a visit that is not empty, and adds its results to those in `outcome`.
+    #[inline(always)]
+    pub fn tick_into<L: Lanes>(&mut self, index: u32, visit: Visit<L>, outcome: &mut Outcome<L>) {
         let step = &self.steps[index as usize];
-        let mut stopped = self.stage.extract_faulted(&mut visit.resuming);
-        self.halt(index, &stopped);
-        stopped.add(self.stage.extract_faulted(&mut visit.fresh));
+        match self.heeds_halts(step) {
+            false => rules::tick(self, step, visit, outcome),
+            true => outcome.absorb(self.tick_heeding(index, visit)),
+        }
+    }
 
-        self.stage.note(&visit.fresh, step.site, TraceStep::Started);
-        let mut outcome = rules::tick(self, step, visit);
-        self.stop_faulted(step, &mut outcome);
-        self.stage.note(&outcome.succeeded, step.site, TraceStep::Succeeded);
-        self.stage.note(&outcome.failed, step.site, TraceStep::Failed);
-        self.stage.note(&outcome.running, step.site, TraceStep::Running);
-        self.stage.note(&outcome.faulted, step.site, TraceStep::Faulted);
-        outcome.faulted.add(stopped);
+    /// Adds the agents that a node leaves running to `outcome`, if anyone will look at them.
+    #[inline(always)]
+    pub fn report_running<L: Lanes>(&self, step: &Step, running: L, outcome: &mut Outcome<L>) {
+        if step.traits.reports_running || self.careful {
+            outcome.running.add(running);
+        }
+    }
+
+    /// A tick in which a halt hook may fault, or an agent may be traced.
+    #[inline(never)]
+    fn tick_heeding<L: Lanes>(&mut self, index: u32, mut visit: Visit<L>) -> Outcome<L> {
+        let step = &self.steps[index as usize];
+        let (mut outcome, mut stopped) = (Outcome::default(), L::default());
+        if self.careful {
+            stopped = self.stage.extract_faulted(&mut visit.resuming);
+            self.halt(index, &stopped);
+            stopped.add(self.stage.extract_faulted(&mut visit.fresh));
+            self.stage.note(&visit.fresh, step.site, TraceStep::Started);
+        }
+        if !visit.is_empty() {
+            rules::tick(self, step, visit, &mut outcome);
+        }
+        if self.careful {
+            self.stop_faulted(step, &mut outcome);
+            self.stage.note(&outcome.succeeded, step.site, TraceStep::Succeeded);
+            self.stage.note(&outcome.failed, step.site, TraceStep::Failed);
+            self.stage.note(&outcome.running, step.site, TraceStep::Running);
+            self.stage.note(&outcome.faulted, step.site, TraceStep::Faulted);
+            outcome.faulted.add(stopped);
+        }
         outcome
     }
 

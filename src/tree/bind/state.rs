@@ -107,7 +107,9 @@ fn cursor_keys(steps: &[Step], step: &Step) -> Box<[u16]> {
     let facts = step.kind.facts();
     if !facts.run_state.contains(&State::Cursor) {
         positions.map(key).collect()
-    } else if step.kind.resumes_in_order() && !step.flags.has(Flag::Sticky) {
+    } else if (step.kind.resumes_in_order() && !step.flags.has(Flag::Sticky))
+        || (step.kind.is_reactive() && runnable.clone().count() == 1 && !step.traits.has_exclusive)
+    {
         runnable.collect()
     } else if step.kind.is_reactive() || (facts.runs_alone && !step.kind.marks_running_children()) {
         [NOWHERE].into_iter().chain(runnable).collect()

@@ -1,0 +1,88 @@
+//! SIMD loops over lists of rows.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, i32x8, mask32x8, u32x8};
+
+use super::pool::LIST_SLACK;
+use crate::blackboard::PAGE_ROWS;
+
+/// The rows that are moved at once. Lists have room for whole steps past their end.
+const STEP: usize = 8;
+
+/// Moves the items that `choose` picks from the first `len` of `from` to `to`, keeping the order of
+/// both, and counts them. `choose` gets each step's items and position, and picks none past `len`.
+#[inline(always)]
+fn partition<S: Simd>(
+    simd: S,
+    (from, len): (&mut [u32], usize),
+    to: &mut [u32],
+    choose: impl Fn(u32x8<S>, usize) -> mask32x8<S>,
+) -> usize {
+    let (mut at, mut moved) = (0, 0);
+    while at < len {
+        let items = u32x8::from_slice(simd, &from[at..at + STEP]);
+        let chosen = choose(items, at);
+        items.compress(!chosen).store_slice(&mut from[at - moved..at - moved + STEP]);
+        items.compress(chosen).store_slice(&mut to[moved..moved + STEP]);
+        moved += chosen.to_bitmask().count_ones() as usize;
+        at += STEP;
+    }
+    moved
+}
+
+/// No bit past the list's end may be set.
+#[inline]
+pub(super) fn move_marked(
+    level: Level,
+    from: (&mut [u32], usize),
+    to: &mut [u32],
+    bits: &[u64],
+) -> usize {
+    dispatch!(level, simd => partition(simd, from, to, #[inline(always)] move |_, at| {
+        mask32x8::from_bitmask(simd, bits[at / PAGE_ROWS] >> (at % PAGE_ROWS) & 0xFF)
+    }))
+}
+
+/// `test` is called once for each row, in order.
+#[inline]
+pub(super) fn move_if(
+    level: Level,
+    (from, len): (&mut [u32], usize),
+    to: &mut [u32],
+    bits: &mut Vec<u64>,
+    mut test: impl FnMut(usize) -> bool,
+) -> usize {
+    bits.clear();
+    for rows in from[..len].chunks(PAGE_ROWS) {
+        let rows = rows.iter().enumerate();
+        bits.push(rows.fold(0, |word, (item, &row)| word | u64::from(test(row as usize)) << item));
+    }
+    move_marked(level, (from, len), to, bits)
+}
+
+/// Sorts the first `len` items by `bits` bits from bit `shift` up, one bit per pass.
+pub(super) fn sort(
+    level: Level,
+    (items, len): (&mut [u32], usize),
+    spare: &mut [u32],
+    shift: u32,
+    bits: u32,
+) {
+    items[len..len + STEP].fill(0);
+    dispatch!(level, simd => for bit in shift..shift + bits {
+        let set = partition(simd, (&mut *items, len), spare, #[inline(always)] move |items, _| {
+            (items << (31 - bit)).bitcast::<i32x8<_>>().simd_lt(0)
+        });
+        copy(spare, &mut items[len - set..], set, u32::MAX);
+        items[len..len + STEP].fill(0);
+    });
+}
+
+/// Copies the `bits` of the first `len` items, in whole steps: short lists take no odd branch.
+#[inline(always)]
+pub(super) fn copy(from: &[u32], to: &mut [u32], len: usize, bits: u32) {
+    let from = &from.as_chunks::<LIST_SLACK>().0[..len.div_ceil(LIST_SLACK)];
+    for (to, from) in to.as_chunks_mut::<LIST_SLACK>().0.iter_mut().zip(from) {
+        *to = from.map(|item| item & bits);
+    }
+}
