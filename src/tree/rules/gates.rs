@@ -106,8 +106,8 @@ pub(super) fn timeout<L: Lanes>(
     step: &Step,
     mut visit: Visit<L>,
 ) -> Outcome<L> {
-    let mut stopped = Outcome::default();
-    stopped.failed = run.extract_over(step, &mut visit.resuming);
+    let failed = run.extract_over(step, &mut visit.resuming);
+    let mut stopped = Outcome { failed, ..Outcome::default() };
     run.halt_children(step, &stopped.failed);
     run.set_timer(step, step.main_operand(), &mut visit.fresh, &mut stopped.faulted);
     stopped.failed.add(run.extract_over(step, &mut visit.fresh));
