@@ -155,7 +155,9 @@ fn check_lifecycle(root: &Node, history: &History, agent: usize) -> Result<(), S
 
 /// The names of the engine's kinds, flags and operands. It has no public list of them.
 fn engine_vocabulary() -> BTreeSet<&'static str> {
-    let quoted = include_str!("../../src/tree/kind.rs").split('"').skip(1).step_by(2);
+    let lines = include_str!("../../src/tree/kind.rs").lines();
+    let code = lines.filter(|line| !line.trim_start().starts_with(['#', '/']));
+    let quoted = code.flat_map(|line| line.split('"').skip(1).step_by(2));
     let never_printed = ["", "test"];
     let needs_async = ["async_action", "cancel_if", "cancel_token"];
     quoted
