@@ -11,4 +11,4 @@ test:
 	cargo run --all-features --example crowd -- 2000
 
 bench:
-	cargo run --profile bench -p stateup-bench -- $(ARGS)
+	cargo run --release -p stateup-bench -- $(ARGS)

@@ -38,13 +38,15 @@ mod logic;
 
 mod tree;
 
+mod machine;
+
 mod world;
 
 pub mod testing;
 
 pub use blackboard::{
-    AgentId, Blackboard, BoardEvent, Global, Key, MAX_COLUMNS, ObserverHandle, Opaque, Schema,
-    ScopeGuard, Value,
+    AgentId, Blackboard, BoardEvent, Event, Global, Key, MAX_COLUMNS, ObserverHandle, Opaque,
+    QUEUE_CAPACITY, Schema, ScopeGuard, Value,
 };
 pub use error::{Error, ErrorKind, Result};
 pub use lanes::SimdLimit;
@@ -52,16 +54,21 @@ pub use logic::{
     Action, ActionReply, Agent, Batch, BatchReply, BoxError, Column, ColumnMut, ConditionReply,
     Decided, Number, Predicate, Row, Status,
 };
-pub use stage::{ContextRef, TraceStep};
+pub use machine::{
+    Delivery, HISTORY_LENGTH, HistoryType, MAX_STATE_DEPTH, MAX_STATES, MAX_STEPS, MachineBuilder,
+    MachineProgram, Named, StateBuilder, StateKey, StateName, TypedStateBuilder,
+};
+pub use stage::{ContextRef, MAX_TURNS, TraceStep};
 pub use tree::{
-    Abort, Composite, MAX_CHILDREN, MAX_DEPTH, MAX_NODES, MAX_TURNS, Next, NodeId, NodeRef,
-    Remember, Subtree, Task, TreeBuilder, TreeProgram,
+    Abort, Composite, MAX_CHILDREN, MAX_DEPTH, MAX_NODES, Next, NodeId, NodeRef, Remember, Subtree,
+    Task, TreeBuilder, TreeProgram,
 };
 #[cfg(feature = "async")]
 pub use tree::{AsyncEnd, CancelToken};
 pub use world::{
-    Clock, Fault, Instance, InstanceOptions, ManualClock, MonotonicClock, Options, PopulationId,
-    Program, ProgramId, Spawn, Tick, TraceEvent, Tree, TreeView, Which, WithContext, World,
+    Clock, Fault, Instance, InstanceOptions, MachineView, ManualClock, MonotonicClock, Options,
+    PopulationId, Program, ProgramId, Recipients, Spawn, StateMachine, Tick, TraceEvent, Tree,
+    TreeView, Which, WithContext, World,
 };
 
 /// Runs the samples of the manual as tests.

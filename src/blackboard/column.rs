@@ -5,7 +5,7 @@ use std::collections::TryReserveError;
 use std::marker::PhantomData;
 use std::ops::Range;
 
-use super::storage::Window;
+use super::storage::{Table, Window};
 
 /// Columns grow by pages of this many rows, the lanes of one mask word.
 pub(crate) const PAGE_ROWS: usize = 64;
@@ -52,6 +52,52 @@ impl<T> Clone for Col<T> {
 }
 
 impl<T> Copy for Col<T> {}
+
+/// The column that says which child each agent is in: its position plus one, or zero for none.
+#[derive(Clone, Copy)]
+pub(crate) enum Cursor {
+    /// There is only one possibility.
+    Implied,
+    Narrow(Col<u8>),
+    Wide(Col<u16>),
+}
+
+impl Cursor {
+    /// A column of its own, wide enough for so many children.
+    pub fn new(table: &mut Table, children: usize) -> Self {
+        match u8::try_from(children) {
+            Ok(_) => Self::Narrow(table.add()),
+            Err(_) => Self::Wide(table.add()),
+        }
+    }
+
+    /// Clears the flag of each of `rows` whose cursor fails `test`.
+    pub fn narrow_down(
+        self,
+        table: &Table,
+        rows: Range<usize>,
+        flags: &mut [bool],
+        test: impl Fn(u16) -> bool,
+    ) {
+        fn each<K: Copy + Into<u16>>(keys: &[K], flags: &mut [bool], test: impl Fn(u16) -> bool) {
+            flags.iter_mut().zip(keys).for_each(|(flag, &key)| *flag &= test(key.into()));
+        }
+        match self {
+            Self::Implied => {}
+            Self::Narrow(column) => each(&table.slice(column)[rows], flags, test),
+            Self::Wide(column) => each(&table.slice(column)[rows], flags, test),
+        }
+    }
+
+    /// `None` if it is implied.
+    pub fn read(self, table: &Table, row: usize) -> Option<u16> {
+        match self {
+            Self::Implied => None,
+            Self::Narrow(column) => Some(table.slice(column)[row].into()),
+            Self::Wide(column) => Some(table.slice(column)[row]),
+        }
+    }
+}
 
 /// The memory of a column of any type.
 pub(super) trait Store: Send {

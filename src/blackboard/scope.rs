@@ -5,7 +5,9 @@ use std::sync::{Arc, OnceLock};
 
 use smol_str::SmolStr;
 
-use super::{Blackboard, Col, ColumnType, Globals, RowMut, Schema, Table, Value, ViewId};
+use super::{
+    Blackboard, Col, ColumnType, Globals, Mailbox, RowMut, Schema, States, Table, Value, ViewId,
+};
 use crate::error::{Error, ErrorKind, Result};
 
 /// A column as a scope sees it.
@@ -94,6 +96,9 @@ pub(crate) struct Scope {
     pub names: BTreeMap<SmolStr, Meaning>,
     /// Where other names go. `None` if the population's schema is closed.
     pub boards: Option<Arc<Boards>>,
+    /// The events and states of the innermost program around that has any.
+    pub mailbox: Option<Arc<Mailbox>>,
+    pub states: Option<Arc<States>>,
 }
 
 impl Scope {
@@ -109,6 +114,8 @@ impl Scope {
             schema: Arc::new(schema.clone()),
             view: ViewId::default(),
             boards: (schema.is_open()).then(|| Boards::new(table, None, declared())),
+            mailbox: None,
+            states: None,
             names,
         };
         scope.bind_keys(table)?;
@@ -148,6 +155,27 @@ impl Scope {
             .or_else(|| globals.find(name).map(Meaning::Global))
             .or_else(|| self.boards.clone().map(key))
             .ok_or_else(|| self.unknown(name, globals))
+    }
+
+    /// The scope of a whole program: this one, with the program's own keys if they differ.
+    pub fn with_keys_of(&self, schema: Option<&Arc<Schema>>, table: &mut Table) -> Result<Self> {
+        let mut own = self.clone();
+        if let Some(schema) = schema.filter(|schema| !self.schema.extends(schema)) {
+            own.schema = schema.clone();
+            own.bind_keys(table).map_err(|error| error.at("the program's schema"))?;
+        }
+        Ok(own)
+    }
+
+    pub fn mailbox(&self, used: &str) -> Result<&Arc<Mailbox>> {
+        self.mailbox.as_ref().ok_or_else(|| {
+            Error::new(ErrorKind::Structure, format!("`{used}` needs a program that takes events"))
+        })
+    }
+
+    pub fn states(&self) -> Result<&States> {
+        let outside = || Error::new(ErrorKind::Structure, "`in_state` works only inside a machine");
+        self.states.as_deref().ok_or_else(outside)
     }
 
     pub fn open_boards(&self) -> Result<&Boards> {

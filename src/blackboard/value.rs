@@ -64,17 +64,26 @@ impl Value {
         fn copy<T: Any + Clone>(from: &dyn Any) -> Option<T> {
             from.downcast_ref().cloned()
         }
-        copy(self).or_else(|| match self {
-            Self::None => None,
-            Self::Bool(value) => copy(value),
-            Self::I32(value) => copy(value),
-            Self::I64(value) => copy(value),
-            Self::F32(value) => copy(value),
-            Self::F64(value) => copy(value),
-            Self::Agent(value) => copy(value),
-            Self::Text(text) => copy(text).or_else(|| cast(String::from(text.as_str())).ok()),
-            Self::Other(_) => self.downcast_ref().cloned(),
-        })
+        copy(self)
+            .or_else(|| copy(self.as_any()))
+            .or_else(|| cast(String::from(self.as_str()?)).ok())
+    }
+
+    /// The contents. Those of `None` are of a type that nobody can ask for.
+    #[inline]
+    pub(crate) fn as_any(&self) -> &dyn Any {
+        struct Nothing;
+        match self {
+            Self::None => &Nothing,
+            Self::Bool(value) => value,
+            Self::I32(value) => value,
+            Self::I64(value) => value,
+            Self::F32(value) => value,
+            Self::F64(value) => value,
+            Self::Agent(value) => value,
+            Self::Text(text) => text,
+            Self::Other(opaque) => &*opaque.0,
+        }
     }
 
     /// Borrows the contents of [`Other`](Self::Other), if their type is `T`.

@@ -52,6 +52,13 @@ pub(crate) enum Comparison {
     NotEqual,
 }
 
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Statement {
+    Assign(Assignment),
+    /// A call that is made for its effect.
+    Command(Expr),
+}
+
 /// `target = value`, where the target is a name or a field. `a += b` is stored as `a = a + b`.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Assignment {

@@ -22,6 +22,7 @@ enum Function {
     Lerp,
     Random,
     Has,
+    InState,
     Vector,
     Dot,
     Length,
@@ -59,6 +60,7 @@ const FUNCTIONS: &[(&str, Function)] = &[
     ("lerp", Function::Lerp),
     ("random", Function::Random),
     ("has", Function::Has),
+    ("in_state", Function::InState),
     ("vec", Function::Vector),
     ("dot", Function::Dot),
     ("length", Function::Length),
@@ -69,7 +71,7 @@ impl Function {
     fn arity(self) -> RangeInclusive<usize> {
         match self {
             Self::Random => 0..=0,
-            Self::Unary(_) | Self::Cast(_) | Self::Has | Self::Length => 1..=1,
+            Self::Unary(_) | Self::Cast(_) | Self::Has | Self::InState | Self::Length => 1..=1,
             Self::Math(count, _) => count..=count,
             Self::Dot | Self::Distance => 2..=2,
             Self::Clamp | Self::Lerp => 3..=3,
@@ -101,6 +103,7 @@ impl Checker<'_> {
             }
             Function::Random => one(Ok(self.volatile(Op::Random, Type::AnyFloat, span))),
             Function::Has => one(self.has(&arguments[0], span)),
+            Function::InState => one(self.in_state(&arguments[0], span)),
             Function::Vector => (arguments.iter().map(|it| self.typed(it, Type::F32))).collect(),
             Function::Dot => one(self.dot(all(0)?, all(1)?, span)),
             Function::Length => one(self.length(all(0)?, span)),
@@ -116,8 +119,18 @@ impl Checker<'_> {
             let error = error.caret(self.source, span.clone());
             return Err(error.suggest(name, FUNCTIONS.iter().map(|(known, _)| *known)));
         };
-        let wanted = match function.arity().into_inner() {
-            (least, most) if (least..=most).contains(&given) => return Ok(function),
+        self.check_arity(name, function.arity(), given, span).map(|()| function)
+    }
+
+    pub fn check_arity(
+        &self,
+        name: &str,
+        arity: RangeInclusive<usize>,
+        given: usize,
+        span: &Range<usize>,
+    ) -> Result<()> {
+        let wanted = match arity.into_inner() {
+            (least, most) if (least..=most).contains(&given) => return Ok(()),
             (1, 1) => "1 argument".into(),
             (least, most) if least == most => format!("{least} arguments"),
             (least, most) => format!("{least} to {most} arguments"),

@@ -16,8 +16,8 @@ use crate::error::{Error, ErrorKind, Result};
 const COMPONENTS: [&str; 4] = ["x", "y", "z", "w"];
 
 pub(super) struct Checker<'a> {
-    scope: &'a Scope,
-    globals: &'a Globals,
+    pub scope: &'a Scope,
+    pub globals: &'a Globals,
     pub source: &'a str,
     inputs: RefCell<Vec<Meaning>>,
     /// Where time or chance is first read.
@@ -56,6 +56,9 @@ impl<'a> Checker<'a> {
             Form::Float(value) => constant(Value::F64(*value), Type::AnyFloat),
             Form::Text(value) => constant(Value::Text(value.clone()), Type::Text),
             Form::Name(name) => self.name(name, span),
+            Form::Field(owner, name) if self.is_built_in(owner, "event") => {
+                Ok(smallvec![self.event_field(name, span)?])
+            }
             Form::Field(vector, name) => self.field(self.terms(vector)?, name, span),
             Form::Negate(operand) => self.each(Unary::Negate, operand, span),
             Form::Not(_) | Form::And(..) | Form::Or(..) => self.logic(&expr.form, span),
@@ -141,9 +144,17 @@ impl<'a> Checker<'a> {
         Term::new(op, ty, span)
     }
 
-    /// A name that needs no declaration. A column or global of the same name hides it.
+    /// Whether a column or global hides a name that needs no declaration.
+    fn is_declared(&self, name: &str) -> bool {
+        self.scope.names.contains_key(name) || self.globals.find(name).is_some()
+    }
+
+    fn is_built_in(&self, expr: &Expr, built_in: &str) -> bool {
+        matches!(&expr.form, Form::Name(name) if name == built_in && !self.is_declared(name))
+    }
+
     fn built_in(&self, name: &str, span: &Range<usize>) -> Option<Term> {
-        if self.scope.names.contains_key(name) || self.globals.find(name).is_some() {
+        if self.is_declared(name) {
             return None;
         }
         let constant = |value, ty| Term::new(Op::Const(value), ty, span);

@@ -4,6 +4,7 @@ mod ast;
 mod calls;
 mod check;
 mod code;
+mod commands;
 mod dynamic;
 mod emit;
 mod frame;
@@ -24,7 +25,7 @@ pub(crate) use code::Code;
 use crate::blackboard::{ColumnType, Declared, Globals, Meaning, Scope, Value};
 use crate::error::{Error, ErrorKind, Result};
 use crate::stage::Needs;
-use ast::{Assignment, Expr, Form};
+use ast::{Expr, Form, Statement};
 use check::Checker;
 use emit::Emitter;
 use term::{Op, Type};
@@ -36,7 +37,7 @@ pub(crate) struct Parsed<T> {
 }
 
 pub(crate) type Expression = Parsed<Expr>;
-pub(crate) type Statements = Parsed<Vec<Assignment>>;
+pub(crate) type Statements = Parsed<Vec<Statement>>;
 
 impl<T> Parsed<T> {
     pub fn source(&self) -> &str {
@@ -73,7 +74,8 @@ impl Statements {
     /// The names that are assigned to.
     pub fn targets(&self) -> impl Iterator<Item = &str> {
         self.syntax.iter().filter_map(|statement| {
-            let mut target = &statement.target;
+            let Statement::Assign(assignment) = statement else { return None };
+            let mut target = &assignment.target;
             while let Form::Field(inner, _) = &target.form {
                 target = inner;
             }
@@ -105,7 +107,14 @@ impl Compiler<'_> {
         if let Some(statements) = statements {
             let checker = Checker::new(scope, self.globals, &statements.source);
             for statement in &statements.syntax {
-                emitter.assign(&statements.source, &checker.assignment(statement)?);
+                match statement {
+                    Statement::Assign(it) => {
+                        emitter.assign(&statements.source, &checker.assignment(it)?)
+                    }
+                    Statement::Command(it) => {
+                        emitter.command(&statements.source, &checker.command(it)?)
+                    }
+                }
             }
         }
         if let Some(test) = test {

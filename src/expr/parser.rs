@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use smol_str::SmolStr;
 
-use super::ast::{Arithmetic, Assignment, Expr, Form};
+use super::ast::{Arithmetic, Assignment, Expr, Form, Statement};
 use super::lexer::{INTEGER_TOO_LARGE, Lexeme, LineBreaks, Token, syntax_error, tokenize};
 use crate::error::{Error, ErrorKind, Result};
 
@@ -26,7 +26,7 @@ pub(crate) fn parse_expression(source: &str) -> Result<Expr> {
 }
 
 /// Parses one or more assignments, separated by `;` or line breaks.
-pub(crate) fn parse_statements(source: &str) -> Result<Vec<Assignment>> {
+pub(crate) fn parse_statements(source: &str) -> Result<Vec<Statement>> {
     let mut parser = Parser::new(source, LineBreaks::EndStatements)?;
     let mut statements = Vec::new();
     loop {
@@ -34,7 +34,7 @@ pub(crate) fn parse_statements(source: &str) -> Result<Vec<Assignment>> {
         if *parser.peek() == Token::End {
             break;
         }
-        statements.push(parser.assignment()?);
+        statements.push(parser.statement()?);
         if *parser.peek() != Token::End {
             parser.expect(&Token::Separator, "an operator, `;` or a new line")?;
         }
@@ -95,7 +95,7 @@ impl<'a> Parser<'a> {
         Ok(Self { source, lexemes, next: 0, recursion: 0 })
     }
 
-    fn assignment(&mut self) -> Result<Assignment> {
+    fn statement(&mut self) -> Result<Statement> {
         let start = self.span().start;
         let target = self.expression(Level::Choice)?;
         let Token::Assign(operator) = *self.peek() else {
@@ -103,6 +103,7 @@ impl<'a> Parser<'a> {
                 return Err(self.unexpected("`=`"));
             }
             let fix = match target.expr.form {
+                Form::Call(..) => return Ok(Statement::Command(*target.expr)),
                 Form::Compare(..) => "assign with `=`, as in `a = b`",
                 _ => "store the result, as in `a = b + 1`",
             };
@@ -118,7 +119,7 @@ impl<'a> Parser<'a> {
             let form = Form::Arithmetic(operator, target.expr.clone(), value.expr);
             value = self.node(form, start, target.height.max(value.height))?;
         }
-        Ok(Assignment { target: *target.expr, value: *value.expr })
+        Ok(Statement::Assign(Assignment { target: *target.expr, value: *value.expr }))
     }
 
     /// Parses as far as operators bind at least as tightly as `loosest`.

@@ -59,7 +59,10 @@ fn literals_are_read_in_every_spelling() {
 fn a_line_break_ends_only_a_complete_statement() {
     let source = "\u{feff}# start\r\n\r\na = b + # more\r\n c\r\nd.e //= (f\n- g); h = i;\n";
     let statements = parse_statements(source).unwrap();
-    let shown = statements.iter().map(|s| format!("{} = {}", show(&s.target), show(&s.value)));
+    let shown = statements.iter().map(|statement| match statement {
+        Statement::Assign(it) => format!("{} = {}", show(&it.target), show(&it.value)),
+        Statement::Command(call) => show(call),
+    });
     assert_eq!(
         Vec::from_iter(shown),
         ["a = (b Add c)", "d.e = (d.e FloorDivide (f Subtract g))", "h = i"]

@@ -4,10 +4,13 @@
 use std::fmt;
 use std::ops::Range;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use super::ast::{Arithmetic, Comparison};
 use super::number::Unary;
-use crate::blackboard::{DynamicKey, Value};
+use crate::blackboard::{DynamicKey, RowMut, Value};
+use crate::error::Result;
+use crate::stage::Env;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Type {
@@ -104,6 +107,12 @@ pub(super) enum Place {
 /// A function from `libm`, which gives the same bits on every CPU.
 pub(super) type Math = fn(f64, f64) -> f64;
 
+pub(super) type Native =
+    Arc<dyn Fn(&mut RowMut<'_>, &Env<'_>, &[Value]) -> Result<Value> + Send + Sync>;
+
+/// A term that is evaluated for its effect.
+pub(super) struct Command(pub Term);
+
 #[derive(Clone)]
 pub(super) struct Term {
     pub op: Op,
@@ -137,6 +146,8 @@ pub(super) enum Op {
     /// A term that is evaluated once and used several times.
     Shared(Rc<Term>),
     OwnId,
+    /// A function of dynamic values, which may use its agent.
+    Native(Native, Vec<Term>),
 }
 
 impl Term {

@@ -5,6 +5,7 @@
 //! ones, so a set need not be ordered.
 
 mod crowd;
+mod cursor;
 mod groups;
 mod lists;
 mod lone;
@@ -12,6 +13,8 @@ mod masks;
 mod pool;
 
 use std::cell::Cell;
+
+use crate::blackboard::PAGE_ROWS;
 
 pub(crate) use crowd::Crowd;
 pub(crate) use lone::Lone;
@@ -69,6 +72,23 @@ pub(crate) trait Lanes: Default + Clone {
     fn layout(&self) -> Layout<'_>;
 
     fn with_rows<R>(&self, use_rows: impl FnOnce(&[u32]) -> R) -> R;
+
+    /// Any one of the rows.
+    fn any_row(&self) -> Option<usize> {
+        match self.layout() {
+            Layout::List(rows) => rows.first().map(|&row| row as usize),
+            Layout::Mask(words) => {
+                let index = words.iter().position(|&word| word != 0)?;
+                Some(index * PAGE_ROWS + words[index].trailing_zeros() as usize)
+            }
+        }
+    }
+
+    /// Joins a set that may share rows with this one.
+    fn unite(&mut self, mut other: Self) {
+        other.extract_common(self);
+        self.add(other);
+    }
 
     fn for_each(&self, visit: impl FnMut(usize));
 

@@ -19,14 +19,19 @@ use crate::stage::{ContextRef, Env, Stage, contain, random, time};
 /// A mistake, such as a key of another schema, ends the callback and is this agent's fault.
 pub struct Agent<'a> {
     pub(crate) row: RowMut<'a>,
-    scope: &'a Scope,
-    env: &'a Env<'a>,
+    pub(super) scope: &'a Scope,
+    pub(super) env: &'a Env<'a>,
 }
 
 /// Ends a callback with `error`. Unlike a panic it prints nothing: the tick reports it.
 #[cold]
 #[inline(never)]
 pub(super) fn refuse(error: Error) -> ! {
+    fail(error.into())
+}
+
+#[cold]
+pub(crate) fn fail(error: BoxError) -> ! {
     std::panic::resume_unwind(Box::new(error))
 }
 
@@ -265,9 +270,9 @@ pub(crate) fn past_faults<'t>(
 fn skip_fault<'r>(
     env: Env<'_>,
     rows: &'r [u32],
-    stopped: Result<Result<(), BoxError>>,
+    stopped: Result<Result<(), BoxError>, BoxError>,
 ) -> &'r [u32] {
-    if let Err(cause) = stopped.unwrap_or_else(|panic| Err(panic.into())) {
+    if let Err(cause) = stopped.flatten() {
         env.raise(rows[0] as usize, cause.into());
     }
     &rows[1..]
@@ -280,8 +285,8 @@ pub(crate) fn with_agent<R>(
     call: impl FnOnce(&mut Agent<'_>) -> R,
 ) -> Result<R> {
     let call = std::panic::AssertUnwindSafe(|| call(&mut Agent::new(stage, scope, 0)));
-    std::panic::catch_unwind(call).map_err(|panic| match panic.downcast() {
-        Ok(error) => *error,
+    std::panic::catch_unwind(call).map_err(|panic| match panic.downcast::<BoxError>() {
+        Ok(error) => *error.downcast().expect("an agent's methods refuse with an `Error`"),
         Err(panic) => std::panic::resume_unwind(panic),
     })
 }

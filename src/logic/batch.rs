@@ -163,7 +163,7 @@ pub(super) fn call<T, R: BatchReply<T>>(
         callback(&mut Batch { stage, scope, rows, decided, brand }).into_common()
     });
     let replies = &*stage.env.scratch.replies;
-    let cause: Cause = match result.unwrap_or_else(|panic| Err(panic.into())) {
+    let cause: Cause = match result.flatten() {
         Ok(None) if decided.get() => return,
         Ok(Some(status)) => {
             return (rows.iter()).for_each(|&row| replies[row as usize].set(status as u8));

@@ -3,9 +3,11 @@
 use std::sync::Arc;
 
 use super::{Domain, Logic, Operand, Role, bound::Form};
-use crate::blackboard::{Scope, Table};
-use crate::error::Result;
+use crate::blackboard::{Col, Event, Mailbox, Scope, Table};
+use crate::error::{Error, ErrorKind, Result};
 use crate::expr::Compiler;
+use crate::lanes::Lanes;
+use crate::stage::Stage;
 
 /// Names the numbered parts of a program, for faults and traces.
 pub(crate) trait Places: Send + Sync {
@@ -20,26 +22,37 @@ pub(crate) trait Places: Send + Sync {
 /// One part of one program.
 #[derive(Clone)]
 pub(crate) struct Site {
-    pub program: Arc<dyn Places>,
-    pub index: u32,
+    program: Arc<dyn Places>,
+    index: u32,
+    /// The part of another program that this one runs in.
+    outer: Option<Arc<Site>>,
+}
+
+impl Site {
+    pub fn id(&self) -> String {
+        let outer = self.outer.as_ref().map(|outer| outer.id() + "/");
+        outer.unwrap_or_default() + &self.program.id(self.index)
+    }
+
+    pub fn name(&self) -> &str {
+        self.program.name(self.index)
+    }
+
+    pub fn place(&self) -> String {
+        let outer = self.outer.as_ref().map(|outer| outer.place() + ", ");
+        outer.unwrap_or_default() + &self.program.place(self.index)
+    }
 }
 
 /// Numbers the parts of all programs in a population, nested ones too.
 #[derive(Clone, Default)]
 pub(crate) struct Sites {
-    programs: Vec<(u32, Arc<dyn Places>)>,
+    /// Each program's first number, and its first part.
+    programs: Vec<(u32, Site)>,
     count: u32,
 }
 
 impl Sites {
-    /// Gives the number of the program's first part.
-    pub fn add(&mut self, program: Arc<dyn Places>, parts: usize) -> u32 {
-        let first = self.count;
-        self.programs.push((first, program));
-        self.count += parts as u32;
-        first
-    }
-
     pub fn count(&self) -> usize {
         self.count as usize
     }
@@ -47,18 +60,77 @@ impl Sites {
     pub fn get(&self, site: u32) -> Site {
         let position = self.programs.partition_point(|(first, _)| *first <= site);
         let (first, program) = &self.programs[position - 1];
-        Site { program: program.clone(), index: site - first }
+        Site { index: site - first, ..program.clone() }
     }
 }
+
+/// A program's mailbox, as the host and other agents reach it.
+#[derive(Clone)]
+pub(crate) struct Address {
+    pub mailbox: Arc<Mailbox>,
+    /// What a full queue is put down to.
+    pub site: u32,
+    /// The program drops events while this column has one of the `deaf` values.
+    pub phase: Col<u8>,
+    pub deaf: [u8; 2],
+}
+
+impl Address {
+    /// Queues an event for those of `agents` that listen for it, and counts them.
+    pub fn send<L: Lanes>(&self, stage: &mut Stage<'_>, mut agents: L, event: &Event) -> usize {
+        if !self.mailbox.vocabulary.hears(event.name()) {
+            return 0;
+        }
+        let [a, b] = self.deaf;
+        let listening =
+            agents.extract_where(stage.window.cells(self.phase), |it| it != a && it != b);
+        let (count, letter) = (listening.len(), self.mailbox.vocabulary.letter(event.clone()));
+        let refused = self.mailbox.post(stage, listening, &letter, self.site);
+        stage.forgive(&refused);
+        count - refused.len()
+    }
+}
+
+/// The most levels of trees in states and machines in trees, and the most parts in all of them.
+const MAX_NESTING: usize = 8;
+const MAX_SITES: usize = 1_000_000;
 
 /// What a program adds to while it is bound.
 pub(crate) struct Binder<'a> {
     pub table: &'a mut Table,
     pub sites: &'a mut Sites,
+    pub addresses: Vec<Address>,
     pub compiler: Compiler<'a>,
+    /// Whether this is a lone agent, which can afford state that a crowd must ask for.
+    pub is_lone: bool,
+    /// The sites that the program being bound is nested in, outermost first.
+    pub nesting: Vec<u32>,
 }
 
 impl Binder<'_> {
+    /// Numbers a program's parts, and gives the first number.
+    pub fn add_sites(&mut self, program: Arc<dyn Places>, parts: usize) -> Result<u32> {
+        if self.nesting.len() > MAX_NESTING || self.sites.count() + parts > MAX_SITES {
+            let message =
+                format!("programs nest at most {MAX_NESTING} deep, with {MAX_SITES} parts in all");
+            return Err(Error::new(ErrorKind::Limit, message));
+        }
+        let outer = self.nesting.last().map(|&site| Arc::new(self.sites.get(site)));
+        let first = self.sites.count;
+        self.sites.programs.push((first, Site { program, index: 0, outer }));
+        self.sites.count += parts as u32;
+        Ok(first)
+    }
+
+    /// Binds a program that runs inside the part `site`.
+    pub fn nested<T>(&mut self, site: u32, bind: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.nesting.push(site);
+        let bound = bind(self);
+        self.nesting.pop();
+        let outer = self.sites.get(site);
+        bound.map_err(|error| error.within(outer.program.place(outer.index)))
+    }
+
     /// Resolves the operand's names in `scope`. Its faults will be put down to `site`.
     pub fn bind(
         &mut self,

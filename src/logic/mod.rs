@@ -5,20 +5,24 @@ mod agent;
 mod batch;
 mod binder;
 mod bound;
+mod events;
 mod operand;
 mod outcome;
 mod reply;
 mod role;
 mod watch;
 
+pub use crate::stage::BoxError;
 pub use agent::Agent;
 pub use batch::{Batch, Column, ColumnMut, Decided, Row};
 pub use operand::{Action, Number, Predicate};
 pub use outcome::Status;
-pub use reply::{ActionReply, BatchReply, BoxError, ConditionReply};
+pub use reply::{ActionReply, BatchReply, ConditionReply};
 
+#[cfg(feature = "async")]
+pub(crate) use agent::fail;
 pub(crate) use agent::{each_agent, past_faults, with_agent};
-pub(crate) use binder::{Binder, Places, Site, Sites};
+pub(crate) use binder::{Address, Binder, Places, Site, Sites};
 pub(crate) use bound::{Logic, Numbers, take_replies};
 pub(crate) use operand::Operand;
 pub(crate) use outcome::{Outcome, Visit};

@@ -1,9 +1,6 @@
 //! What callbacks may return.
 
-use super::{Decided, Status};
-
-/// Any error. Returned from a callback, it is that agent's fault.
-pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
+use super::{BoxError, Decided, Status};
 
 /// What an action returns: a [`Status`], `()` for success, or a `Result` of either.
 pub trait ActionReply {

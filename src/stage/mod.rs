@@ -2,6 +2,7 @@
 //! thread's scratch memory. Faults are raised here and collected when the block is done.
 
 mod context;
+mod post;
 pub(crate) mod random;
 mod scratch;
 pub(crate) mod time;
@@ -23,24 +24,37 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::lanes::Lanes;
 use scratch::Faulted;
 
+/// How often one agent may go round loops within one tick. One more is a fault.
+pub const MAX_TURNS: u32 = 1_000_000;
+
+/// Any error. Returned from a callback, it is that agent's fault.
+pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
+
 /// Why an agent faulted.
 pub(crate) type Cause = Arc<dyn std::error::Error + Send + Sync>;
 
 /// Runs the host's code, and turns a panic in it into an error.
 #[inline(always)]
-pub(crate) fn contain<R>(call: impl FnOnce() -> R) -> Result<R> {
+pub(crate) fn contain<R>(call: impl FnOnce() -> R) -> Result<R, BoxError> {
     catch_unwind(AssertUnwindSafe(call)).map_err(panic_error)
 }
 
 #[cold]
-fn panic_error(payload: Box<dyn Any + Send>) -> Error {
-    if let Some(error) = payload.downcast_ref::<Error>() {
-        return error.clone();
-    }
+fn panic_error(payload: Box<dyn Any + Send>) -> BoxError {
+    let payload = match payload.downcast::<BoxError>() {
+        Ok(error) => return *error,
+        Err(payload) => payload,
+    };
     let text = (payload.downcast_ref::<&str>().copied())
         .or_else(|| payload.downcast_ref::<String>().map(String::as_str));
     let message = format!("a callback panicked: {}", text.unwrap_or("(no message)"));
-    Error::new(ErrorKind::Fault, message)
+    Error::new(ErrorKind::Fault, message).into()
+}
+
+/// Like [`contain`], for host code that can only fail by a panic.
+#[inline(always)]
+pub(crate) fn contain_panic<R>(call: impl FnOnce() -> R) -> Result<R> {
+    contain(call).map_err(|error| Error::new(ErrorKind::Fault, error.to_string()))
 }
 
 /// The columns that every population has.
@@ -105,6 +119,29 @@ impl Stage<'_> {
     /// Moves out the agents that have faulted anywhere in this block's tick.
     pub fn extract_faulted<L: Lanes>(&self, agents: &mut L) -> L {
         agents.extract_where(&self.env.scratch.faulted, |it| it != Faulted::No)
+    }
+
+    /// Counts one more round of a loop, and moves out the agents that have had too many.
+    pub fn count_turn<L: Lanes>(&self, agents: &mut L) -> L {
+        if agents.is_empty() {
+            return L::default();
+        }
+        let turns = self.env.scratch.turns();
+        agents.update(turns, |turns| turns.saturating_add(1));
+        agents.extract_where(turns, |turns| turns > MAX_TURNS)
+    }
+
+    /// Lets agents go on after their faults, which stay on record.
+    pub fn forgive<L: Lanes>(&self, agents: &L) {
+        agents.fill(&self.env.scratch.faulted, Faulted::No);
+    }
+
+    /// Faults all of `agents` for one cause.
+    #[cold]
+    pub fn fault_all<L: Lanes>(&self, agents: &L, site: u32, error: Error) {
+        let cause: Cause = Arc::new(error);
+        agents.for_each(|row| self.env.raise(row, cause.clone()));
+        self.place_faults(site);
     }
 
     /// Puts the faults just raised down to `site`, and says whether there were any.

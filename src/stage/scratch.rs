@@ -123,6 +123,8 @@ pub(crate) struct Scratch {
     /// Whether some raised fault has no site yet.
     pub(super) unplaced: Cell<bool>,
     arena: RefCell<Bump>,
+    /// For lists that are held while logic runs. See [`reclaim`](Self::reclaim).
+    pub lists: RefCell<Bump>,
 }
 
 impl Scratch {
@@ -145,6 +147,7 @@ impl Scratch {
             raised: RefCell::default(),
             unplaced: Cell::new(false),
             arena: RefCell::default(),
+            lists: RefCell::default(),
         }
     }
 
@@ -153,6 +156,14 @@ impl Scratch {
         let mut arena = self.arena.borrow_mut();
         arena.reset();
         arena
+    }
+
+    /// Empties `lists`, unless an outer step is still using it.
+    #[inline]
+    pub fn reclaim(&self) {
+        if let Ok(mut lists) = self.lists.try_borrow_mut() {
+            lists.reset();
+        }
     }
 
     pub fn turns(&self) -> &[Cell<u32>] {

@@ -14,11 +14,21 @@ pub(crate) struct Time {
     pub dt: f64,
     /// The part of a nanosecond that rounding left over, carried so that time does not drift.
     remainder: f64,
+    /// Seconds that have passed since the last tick, which count towards the next one's `dt`.
+    unticked: f64,
 }
 
 impl Time {
+    /// Lets time pass and starts a tick.
     #[inline]
     pub fn advance(&mut self, dt: f64) -> Result<()> {
+        self.pass(dt)?;
+        self.dt = std::mem::take(&mut self.unticked);
+        Ok(())
+    }
+
+    #[inline]
+    pub fn pass(&mut self, dt: f64) -> Result<()> {
         let exact = dt * NANOS_PER_SECOND + self.remainder;
         let whole = (exact + 0.5) as i64;
         let now = self.now.saturating_add(whole);
@@ -26,7 +36,7 @@ impl Time {
             return Err(bad_step(dt));
         }
         let remainder = exact - whole as f64;
-        *self = Self { now, dt, remainder };
+        (self.now, self.remainder, self.unticked) = (now, remainder, self.unticked + dt);
         Ok(())
     }
 }

@@ -19,6 +19,10 @@ pub enum TraceStep {
     Halted,
     /// A fault at or below the node ended its run.
     Faulted,
+    /// The state was entered.
+    Entered,
+    /// The state was exited.
+    Exited,
 }
 
 impl Stage<'_> {

@@ -1,10 +1,11 @@
 //! Nodes that users write: the traits they implement, and the form in which rules call them.
 
 use std::cell::Cell;
+use std::sync::Arc;
 
 use crate::blackboard::{Col, Scope, Table};
 use crate::error::{Error, ErrorKind};
-use crate::logic::{Agent, BoxError, Status, each_agent, past_faults};
+use crate::logic::{Agent, Binder, BoxError, Status, each_agent, past_faults};
 use crate::stage::Stage;
 
 /// A leaf with a lifecycle. One value serves all agents; each has its own [`State`](Self::State).
@@ -174,7 +175,7 @@ pub(super) mod reply {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Hook {
+pub(crate) enum Hook {
     Start,
     /// Reads each agent's reply and pick, and replaces them.
     Next {
@@ -189,10 +190,10 @@ pub(super) enum Hook {
 }
 
 /// Work that needs no agent.
-pub(super) type Work<'h> = Box<dyn FnOnce() + Send + 'h>;
+pub(crate) type Work<'h> = Box<dyn FnOnce() + Send + 'h>;
 
 /// The agents that a hook is called for, and where their state is.
-pub(super) struct Call<'a, 't> {
+pub(crate) struct Call<'a, 't> {
     pub stage: &'a mut Stage<'t>,
     pub scope: &'a Scope,
     pub rows: &'a [u32],
@@ -233,7 +234,7 @@ impl<S> Drop for Lent<'_, '_, S> {
 }
 
 /// A user's node with its types erased.
-pub(super) trait Hooks: Send + Sync {
+pub(crate) trait Hooks: Send + Sync {
     /// Adds the column of the node's state.
     fn add_state(&self, table: &mut Table) -> u32;
 
@@ -241,6 +242,11 @@ pub(super) trait Hooks: Send + Sync {
 
     /// Lets a job read now, and adds its work to `work`. The next tick writes the result.
     fn prepare<'h>(&'h self, _: Call<'_, '_>, _work: &mut Vec<Work<'h>>) {}
+}
+
+/// Another kind of program as a leaf.
+pub(crate) trait Nested: Send + Sync {
+    fn bind(&self, scope: &Arc<Scope>, binder: &mut Binder<'_>) -> crate::Result<Arc<dyn Hooks>>;
 }
 
 pub(super) struct Hooked<C>(pub C);

@@ -67,7 +67,7 @@ impl AsyncEnd {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Limit {
+pub(crate) enum Limit {
     Time,
     Condition,
     Token,

@@ -2,7 +2,7 @@
 
 use std::any::Any;
 
-use super::plan::{Cursor, Extra, NOWHERE, Plan, Step, mark};
+use super::plan::{Extra, NOWHERE, Plan, Step, mark};
 use super::{NodeRef, TreeProgram};
 use crate::blackboard::{Col, Table};
 use crate::error::{Error, ErrorKind, Result};
@@ -106,12 +106,8 @@ fn running_children<'a>(
     row: usize,
 ) -> impl Iterator<Item = u32> + 'a {
     let marked = step.kind.marks_running_children();
-    let key = match step.cursor {
-        _ if marked => NOWHERE,
-        Cursor::Implied => step.keys.first().copied().unwrap_or(NOWHERE),
-        Cursor::Narrow(column) => table.slice(column)[row].into(),
-        Cursor::Wide(column) => table.slice(column)[row],
-    };
+    let key = step.cursor.read(table, row).or(step.keys.first().copied());
+    let key = key.filter(|_| !marked).unwrap_or(NOWHERE);
     let is_running = move |marks| table.slice::<u16>(marks)[row] == mark::RUNNING.into();
     let marks = if marked { &*step.marks } else { &[] };
     let by_mark = marks.iter().zip(&step.children).filter(move |it| is_running(*it.0));

@@ -2,21 +2,21 @@
 
 use std::cell::RefCell;
 use std::sync::mpsc::{Receiver, sync_channel};
+use std::sync::{Mutex, PoisonError};
 
 use super::custom::{Call, Hook, Hooks, Work};
 use crate::blackboard::Table;
-use crate::error::Result;
-use crate::logic::{ActionReply, Agent};
-use crate::stage::contain;
+use crate::logic::{ActionReply, Agent, BoxError};
+use crate::stage::{Workers, contain};
 
-pub(super) struct Job<Read, Compute, Write> {
+pub(crate) struct Job<Read, Compute, Write> {
     pub read: Read,
     pub work: Compute,
     pub write: Write,
 }
 
 /// The result of work done ahead, or the panic that ended it, kept until the job's turn.
-type Prepared<Out> = Option<Receiver<Result<Out>>>;
+type Prepared<Out> = Option<Receiver<Result<Out, BoxError>>>;
 
 impl<In, Out, R, Read, Compute, Write> Hooks for Job<Read, Compute, Write>
 where
@@ -64,4 +64,12 @@ where
             Ok(())
         });
     }
+}
+
+/// Does all the work, on as many threads as there are.
+pub(crate) fn work_off(workers: &Workers, work: Vec<Work<'_>>) {
+    let threads = workers.count().min(work.len());
+    let queue = Mutex::new(work.into_iter());
+    let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
+    workers.each(0..threads, |_| std::iter::from_fn(next).for_each(|work| work()));
 }

@@ -144,6 +144,7 @@ kinds! {
     Wait "wait" Leaf { run_state: &[Timer], runs_alone: true }
     Task "task" Leaf { flags: &[Exclusive], runs_alone: true }
     Generator "generator_action" Leaf { flags: &[Exclusive], runs_alone: true }
+    Machine "machine" Leaf { flags: &[Exclusive], runs_alone: true }
     Job "job" Leaf { runs_alone: true }
     #[cfg_attr(not(feature = "async"), expect(dead_code))]
     Future "async_action" Leaf {

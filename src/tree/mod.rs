@@ -23,7 +23,8 @@ pub use custom::{Composite, Next, Task};
 pub use future::{AsyncEnd, CancelToken};
 pub use node::{Abort, Remember};
 pub use program::{NodeId, NodeRef, TreeProgram};
-pub use rules::MAX_TURNS;
 pub use subtree::Subtree;
 
-pub(crate) use plan::Plan;
+pub(crate) use custom::{Call, Hook, Hooks, Nested};
+pub(crate) use job::{Job, work_off};
+pub(crate) use plan::{Plan, mark};

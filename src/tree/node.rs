@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use smol_str::SmolStr;
 
 use super::NodeId;
-use super::custom::Hooks;
+use super::custom::{Hooks, Nested};
 use super::kind::{Flags, Kind};
 use super::subtree::Subtree;
 use crate::blackboard::ColumnType;
@@ -68,6 +68,7 @@ pub(super) enum Detail {
     #[default]
     None,
     Hooks(Arc<dyn Hooks>),
+    Nested(Arc<dyn Nested>),
     Seed(u64),
     Remember(Remember),
     /// Without a key, the keys are those of the test's expression.
@@ -134,7 +135,7 @@ impl fmt::Display for Node {
         let mut flags = self.kind.facts().flags.iter().filter(|&&it| self.flags.has(it));
         flags.try_for_each(|flag| write!(f, " {}", flag.name()))?;
         match &self.detail {
-            Detail::None | Detail::Hooks(_) => Ok(()),
+            Detail::None | Detail::Hooks(_) | Detail::Nested(_) => Ok(()),
             Detail::Seed(seed) => write!(f, " seed={seed}"),
             Detail::Remember(policy) => write!(f, " remember={policy:?}"),
             Detail::Observer(abort, None) => write!(f, " abort={abort:?}"),

@@ -6,7 +6,7 @@ use super::TreeProgram;
 use super::custom::Hooks;
 use super::kind::{Flags, Kind};
 use super::node::{Abort, Remember};
-use crate::blackboard::{Col, CopyValue, Scope};
+use crate::blackboard::{Col, CopyValue, Cursor, Scope};
 use crate::expr::Code;
 use crate::logic::{Logic, Role, Watch};
 
@@ -15,11 +15,11 @@ pub(crate) struct Plan {
     /// In the order of the program's nodes.
     pub(super) steps: Vec<Step>,
     /// The root's last result, as a [`mark`].
-    pub(super) status: Col<u8>,
+    pub status: Col<u8>,
 }
 
 /// How results are kept in small columns, where zero must mean none.
-pub(super) mod mark {
+pub(crate) mod mark {
     use crate::logic::Status;
 
     pub const NONE: u8 = 0;
@@ -34,15 +34,7 @@ pub(super) mod mark {
     }
 }
 
-/// The column that says which child is running: its position plus one, or [`NOWHERE`].
-#[derive(Clone, Copy)]
-pub(super) enum Cursor {
-    /// There is only one possibility.
-    Implied,
-    Narrow(Col<u8>),
-    Wide(Col<u16>),
-}
-
+/// The cursor's value while no child is running.
 pub(super) const NOWHERE: u16 = 0;
 
 /// The cursor's value for the child at `position`.

@@ -67,6 +67,10 @@ impl Stopwatch {
         now.saturating_sub(last).as_secs_f64()
     }
 
+    pub fn is_running(&self) -> bool {
+        self.latest.is_some()
+    }
+
     /// Makes the next lap zero, after time that the host has counted itself.
     #[inline]
     pub fn restart(&mut self) {

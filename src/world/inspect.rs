@@ -33,17 +33,15 @@ impl From<ProgramId> for Which {
 /// One tree of one population, as the last tick left it.
 #[derive(Clone, Copy)]
 pub struct TreeView<'w> {
-    world: &'w World,
-    population: &'w Population,
-    plan: &'w Plan,
+    pub(super) world: &'w World,
+    pub(super) population: &'w Population,
+    pub(super) plan: &'w Plan,
 }
 
 impl World {
     /// Asks about a tree.
     pub fn tree(&self, which: impl Into<Which>) -> Result<TreeView<'_>> {
-        let (population, plan) = self.choose(which.into(), "tree", |program| match program {
-            Bound::Tree(plan) => Some(plan),
-        })?;
+        let (population, plan) = self.choose(which.into(), "tree", Bound::tree)?;
         Ok(TreeView { world: self, population, plan })
     }
 

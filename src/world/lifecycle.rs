@@ -3,11 +3,12 @@
 use std::any::Any;
 use std::cell::RefCell;
 
-use super::World;
 use super::population::Command;
 use super::schedule::Moment;
-use crate::blackboard::AgentId;
+use super::{Recipients, World};
+use crate::blackboard::{AgentId, Event};
 use crate::error::Result;
+use crate::machine::Delivery;
 use crate::stage::Context;
 
 /// What the host asks for some agents.
@@ -40,6 +41,24 @@ impl WithContext<'_> {
         self.request(Request::Despawn, agents)
     }
 
+    /// See [`World::handle`].
+    pub fn handle<'a, E: Any + Send + Sync>(
+        &mut self,
+        to: impl Into<Recipients<'a>>,
+        event: E,
+    ) -> Result<Delivery> {
+        self.world.deliver(
+            to.into(),
+            Command::Handle(&Event::of(event)),
+            Context::Exclusive(&self.context),
+        )
+    }
+
+    /// See [`World::go_to_previous`].
+    pub fn go_to_previous(&mut self, agent: AgentId) -> Result<bool> {
+        self.world.go_back(agent, Context::Exclusive(&self.context))
+    }
+
     fn request(&mut self, request: Request, agents: &[AgentId]) -> Result<()> {
         self.world.request(request, agents, Context::Exclusive(&self.context))
     }
@@ -61,7 +80,7 @@ impl World {
         self.request(Request::Despawn, agents, Context::NONE)
     }
 
-    /// Lends `context` to the hooks that a halt, reset or despawn runs.
+    /// Lends `context` to the hooks that run outside a tick.
     pub fn with_context<'w, C: Any>(&'w mut self, context: &'w mut C) -> WithContext<'w> {
         let context = RefCell::new(context as &mut dyn Any);
         WithContext { world: self, context }
@@ -81,7 +100,7 @@ impl World {
             if request != Request::Despawn || population.needs_halt() {
                 let command =
                     if request == Request::Reset { Command::Reset } else { Command::Halt };
-                self.scheduler.command(population, command, &rows, moment);
+                self.scheduler.apply_to_rows(population, command, &rows, moment);
             }
             if request == Request::Despawn {
                 self.remove(number, &rows);
@@ -132,7 +151,7 @@ impl Drop for World {
                 let rows: Vec<_> = (0..population.table.len() as u32).collect();
                 let moment =
                     Moment { time: &self.time, globals: &self.globals, context: Context::NONE };
-                self.scheduler.command(population, Command::Halt, &rows, moment);
+                self.scheduler.apply_to_rows(population, Command::Halt, &rows, moment);
             }
         }
         if let Err(error) = self.scheduler.report.result() {

@@ -2,9 +2,11 @@
 
 mod access;
 mod clock;
+mod events;
 mod inspect;
 mod lifecycle;
 mod lone;
+mod machine_view;
 mod population;
 mod registry;
 mod report;
@@ -17,9 +19,11 @@ use std::cell::RefCell;
 use slotmap::SlotMap;
 
 pub use clock::{Clock, ManualClock, MonotonicClock};
+pub use events::Recipients;
 pub use inspect::{TreeView, Which};
 pub use lifecycle::WithContext;
-pub use lone::{Instance, InstanceOptions, Tick, Tree};
+pub use lone::{Instance, InstanceOptions, StateMachine, Tick, Tree};
+pub use machine_view::MachineView;
 pub use population::Program;
 pub use report::{Fault, TraceEvent};
 pub use spawn::Spawn;
@@ -29,7 +33,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::lanes::SimdLimit;
 use crate::stage::Context;
 use crate::stage::time::{self, Time};
-use population::Population;
+use population::{Command, Population};
 use registry::Registry;
 use schedule::{Moment, Scheduler};
 
@@ -63,6 +67,8 @@ pub struct World {
     seed: u64,
     time: Time,
     ticks: u64,
+    /// Whether this is the world of an [`Instance`].
+    is_lone: bool,
     next_spawn_number: u64,
     globals: Globals,
     populations: SlotMap<PopulationId, Population>,
@@ -88,6 +94,7 @@ impl World {
             seed: options.seed,
             time: Time::default(),
             ticks: 0,
+            is_lone: false,
             next_spawn_number: 0,
             globals: Globals::default(),
             populations: SlotMap::default(),
@@ -105,7 +112,8 @@ impl World {
         schema: &Schema,
         program: impl Into<Program>,
     ) -> Result<PopulationId> {
-        let mut population = Population::new(schema, self.registry.next_population()?)?;
+        let mut population =
+            Population::new(schema, self.registry.next_population()?, self.is_lone)?;
         population.attach(&program.into(), &self.globals, self.scheduler.level())?;
         let id = self.populations.insert(population);
         self.order.push(id);
@@ -167,7 +175,7 @@ impl World {
         self.scheduler.report.begin(self.ticks);
         let moment = Moment { time: &self.time, globals: &self.globals, context };
         for &id in &self.order {
-            self.scheduler.tick(&mut self.populations[id], moment);
+            self.scheduler.apply_to_all(&mut self.populations[id], Command::Tick, moment);
         }
         self.scheduler.report.result()
     }

@@ -6,13 +6,14 @@ use fearless_simd::Level;
 use smol_str::SmolStr;
 
 use super::ProgramId;
-use crate::blackboard::{Col, Globals, Key, Schema, Scope, Table};
+use crate::blackboard::{Col, Event, Globals, Key, Schema, Scope, Table};
 use crate::error::Result;
 use crate::expr::Compiler;
 use crate::lanes::Lanes;
-use crate::logic::{Binder, Sites};
+use crate::logic::{Address, Binder, Sites};
+use crate::machine::{self, Delivery, MachineProgram};
 use crate::stage::{Identity, Needs, Stage};
-use crate::tree::{Plan, TreeProgram};
+use crate::tree::{self, TreeProgram};
 
 /// Logic that a population can run.
 #[derive(Clone, Debug)]
@@ -20,6 +21,8 @@ use crate::tree::{Plan, TreeProgram};
 pub enum Program {
     /// A behaviour tree.
     Tree(TreeProgram),
+    /// A state machine.
+    Machine(MachineProgram),
 }
 
 impl Program {
@@ -27,7 +30,14 @@ impl Program {
     pub(super) fn schema(&self) -> Option<&Schema> {
         match self {
             Self::Tree(tree) => tree.schema(),
+            Self::Machine(machine) => machine.schema(),
         }
+    }
+}
+
+impl From<&Program> for Program {
+    fn from(program: &Self) -> Self {
+        program.clone()
     }
 }
 
@@ -43,38 +53,120 @@ impl From<&TreeProgram> for Program {
     }
 }
 
+impl From<MachineProgram> for Program {
+    fn from(machine: MachineProgram) -> Self {
+        Self::Machine(machine)
+    }
+}
+
+impl From<&MachineProgram> for Program {
+    fn from(machine: &MachineProgram) -> Self {
+        Self::Machine(machine.clone())
+    }
+}
+
 /// What can be done to a set of agents.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Command {
+#[derive(Clone, Copy)]
+pub(super) enum Command<'e> {
     Tick,
     Halt,
     Reset,
+    Send(&'e Event),
+    Handle(&'e Event),
+    GoBack,
 }
 
 /// A program bound to a population.
-pub(super) enum Bound {
-    Tree(Plan),
+pub(super) struct Bound {
+    plan: AnyPlan,
+    /// Its own mailbox first, if it is a machine with one, then those of the programs inside it.
+    addresses: Vec<Address>,
+}
+
+enum AnyPlan {
+    Tree(tree::Plan),
+    Machine(Box<machine::Plan>),
 }
 
 impl Bound {
     fn new(program: &Program, scope: &Arc<Scope>, binder: &mut Binder<'_>) -> Result<Self> {
-        match program {
-            Program::Tree(tree) => Plan::bind(tree, scope, binder).map(Self::Tree),
+        let plan = match program {
+            Program::Tree(tree) => AnyPlan::Tree(tree::Plan::bind(tree, scope, binder)?),
+            Program::Machine(it) => {
+                AnyPlan::Machine(Box::new(machine::Plan::bind(it, scope, binder)?))
+            }
+        };
+        Ok(Self { plan, addresses: std::mem::take(&mut binder.addresses) })
+    }
+
+    #[inline]
+    pub fn tree(&self) -> Option<&tree::Plan> {
+        match &self.plan {
+            AnyPlan::Tree(plan) => Some(plan),
+            AnyPlan::Machine(_) => None,
+        }
+    }
+
+    pub fn machine(&self) -> Option<&machine::Plan> {
+        match &self.plan {
+            AnyPlan::Machine(plan) => Some(plan),
+            AnyPlan::Tree(_) => None,
         }
     }
 
     #[inline]
-    pub fn apply<L: Lanes>(&self, command: Command, stage: &mut Stage<'_>, agents: L) {
-        match (self, command) {
-            (Self::Tree(plan), Command::Tick) => drop(plan.tick(stage, agents)),
-            (Self::Tree(plan), Command::Halt) => plan.halt(stage, &agents),
-            (Self::Tree(plan), Command::Reset) => plan.reset(stage, &agents),
+    pub fn apply<L: Lanes>(
+        &self,
+        command: Command<'_>,
+        stage: &mut Stage<'_>,
+        agents: L,
+        delivery: &mut Delivery,
+    ) {
+        match (&self.plan, command) {
+            (AnyPlan::Tree(plan), Command::Tick) => drop(plan.tick(stage, agents)),
+            (AnyPlan::Machine(plan), Command::Tick) => plan.tick(stage, agents),
+            _ => self.apply_between_ticks(command, stage, agents, delivery),
+        }
+    }
+
+    #[inline(never)]
+    fn apply_between_ticks<L: Lanes>(
+        &self,
+        command: Command<'_>,
+        stage: &mut Stage<'_>,
+        agents: L,
+        delivery: &mut Delivery,
+    ) {
+        match (&self.plan, command) {
+            (AnyPlan::Tree(plan), Command::Halt) => plan.halt(stage, &agents),
+            (AnyPlan::Tree(plan), Command::Reset) => plan.reset(stage, &agents),
+            (AnyPlan::Machine(plan), Command::Halt) => plan.halt(stage, &agents),
+            (AnyPlan::Machine(plan), Command::Reset) => plan.reset(stage, &agents),
+            (AnyPlan::Machine(plan), Command::GoBack) => {
+                delivery.taken += usize::from(plan.go_to_previous(stage, agents))
+            }
+            (AnyPlan::Machine(plan), Command::Handle(event)) => {
+                for inner in &self.addresses[usize::from(plan.takes_events())..] {
+                    delivery.queued += inner.send(stage, agents.clone(), event);
+                }
+                *delivery += plan.handle(stage, agents, event);
+            }
+            (_, Command::Send(event) | Command::Handle(event)) => {
+                for address in &self.addresses {
+                    let queued = address.send(stage, agents.clone(), event);
+                    (delivery.queued, delivery.dropped) =
+                        (delivery.queued + queued, delivery.dropped + agents.len() - queued);
+                }
+                delivery.dropped += if self.addresses.is_empty() { agents.len() } else { 0 };
+            }
+            (_, Command::Tick | Command::GoBack) => {}
         }
     }
 
     fn needs_halt(&self) -> bool {
-        match self {
-            Self::Tree(plan) => plan.needs_halt(),
+        match &self.plan {
+            AnyPlan::Tree(plan) => plan.needs_halt(),
+            AnyPlan::Machine(plan) => plan.needs_halt(),
         }
     }
 }
@@ -97,12 +189,13 @@ pub(super) struct Population {
     pub setup: Setup,
     pub program_ids: Vec<ProgramId>,
     pub trace_flags: Col<bool>,
-    /// Seconds of work in each of the last two ticks.
-    pub recent_work: [f64; 2],
+    is_lone: bool,
+    /// Seconds of work in each of the last two ticks, and of the last two other commands.
+    pub recent_work: [[f64; 2]; 2],
 }
 
 impl Population {
-    pub fn new(schema: &Schema, number: u16) -> Result<Self> {
+    pub fn new(schema: &Schema, number: u16, is_lone: bool) -> Result<Self> {
         let mut table = Table::default();
         let setup = Setup {
             number,
@@ -118,7 +211,8 @@ impl Population {
             setup,
             program_ids: Vec::new(),
             trace_flags: Col::UNUSED,
-            recent_work: [0.0; 2],
+            is_lone,
+            recent_work: Default::default(),
         })
     }
 
@@ -129,6 +223,9 @@ impl Population {
         let mut binder = Binder {
             table: &mut self.table,
             sites: &mut sites,
+            addresses: Vec::new(),
+            is_lone: self.is_lone,
+            nesting: Vec::new(),
             compiler: Compiler { globals, level, needs: setup.needs },
         };
         let bound = Bound::new(program, &setup.scope, &mut binder);
@@ -142,6 +239,10 @@ impl Population {
         }
         self.table.renew();
         result
+    }
+
+    pub fn machines(&self) -> impl Iterator<Item = &machine::Plan> {
+        self.setup.programs.iter().filter_map(Bound::machine)
     }
 
     /// Whether anyone would notice a halt of agents that are about to go.

@@ -5,6 +5,7 @@ use std::fmt;
 use crate::blackboard::AgentId;
 use crate::error::{Error, ErrorKind, Result};
 use crate::logic::Site;
+use crate::machine::Delivery;
 use crate::stage::{Cause, TraceStep};
 
 /// One agent at one node. Reports are sorted by `order`, so threads cannot change their order.
@@ -18,7 +19,7 @@ pub(super) struct Source {
 
 impl Source {
     fn node(&self) -> String {
-        self.site.program.id(self.site.index)
+        self.site.id()
     }
 }
 
@@ -47,7 +48,7 @@ impl Fault {
 
     fn place(&self) -> String {
         let Source { agent, site, .. } = &self.source;
-        format!("agent {agent}, {}", site.program.place(site.index))
+        format!("agent {agent}, {}", site.place())
     }
 }
 
@@ -89,7 +90,7 @@ impl TraceEvent {
 
     /// The node's name, or else its kind.
     pub fn name(&self) -> &str {
-        self.source.site.program.name(self.source.site.index)
+        self.source.site.name()
     }
 
     /// What happened.
@@ -114,6 +115,7 @@ impl fmt::Debug for TraceEvent {
 pub(super) struct Report {
     pub faults: Vec<Fault>,
     pub trace: Vec<TraceEvent>,
+    pub delivery: Delivery,
     /// Where the current call's events start.
     first_event: usize,
     tick: u64,
@@ -131,6 +133,7 @@ impl Report {
     pub fn append(&mut self, other: &mut Self) {
         self.faults.append(&mut other.faults);
         self.trace.append(&mut other.trace);
+        self.delivery += std::mem::take(&mut other.delivery);
     }
 
     /// Puts the call's findings in order, and gives an error if there were faults.

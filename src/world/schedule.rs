@@ -66,14 +66,30 @@ impl Scheduler {
     }
 
     #[inline]
-    pub fn tick(&mut self, population: &mut Population, moment: Moment<'_>) {
+    pub fn apply_to_all(
+        &mut self,
+        population: &mut Population,
+        command: Command<'_>,
+        moment: Moment<'_>,
+    ) {
         match population.table.len() {
             0 => {}
-            1 => self.on_row(population, 0, moment, |setup, stage, report| {
-                apply(setup, Command::Tick, stage, Lone::AGENT, report);
-            }),
-            _ => self.tick_crowd(population, moment),
+            1 => self.apply_to_row(population, command, 0, moment),
+            _ => self.apply_to_crowd(population, command, moment),
         }
+    }
+
+    #[inline]
+    pub fn apply_to_row(
+        &mut self,
+        population: &mut Population,
+        command: Command<'_>,
+        row: usize,
+        moment: Moment<'_>,
+    ) {
+        self.on_row(population, row, moment, |setup, stage, report| {
+            apply(setup, command, stage, Lone::AGENT, report)
+        });
     }
 
     /// Lends a stage on which the agent in `row` is row zero.
@@ -91,13 +107,19 @@ impl Scheduler {
         call(setup, &mut Stage { window, env }, &mut self.report)
     }
 
-    fn tick_crowd(&mut self, population: &mut Population, moment: Moment<'_>) {
+    fn apply_to_crowd(
+        &mut self,
+        population: &mut Population,
+        command: Command<'_>,
+        moment: Moment<'_>,
+    ) {
         let shared = match moment.context {
             Context::Shared(context) if self.workers.count() > 1 => Some(context),
             _ => None,
         };
         // The smaller of two, so that one interrupted tick wakes nobody.
-        let [last, before] = population.recent_work;
+        let kind = usize::from(!matches!(command, Command::Tick));
+        let [last, before] = population.recent_work[kind];
         let worthwhile = self.block_size > 0 || last.min(before) > WORTH_SHARING;
         let wanted = if shared.is_some() && worthwhile { self.workers.count() } else { 1 };
         let size = self.block_rows(population, wanted);
@@ -112,7 +134,7 @@ impl Scheduler {
             let env = Moment { time, globals, context }.env(setup, &desk.scratch, workers);
             while let Some(window) = blocks.claim() {
                 let agents = Crowd::whole_block(&desk.scratch.pool, window.len());
-                apply(setup, Command::Tick, &mut Stage { window, env }, agents, &mut desk.report);
+                apply(setup, command, &mut Stage { window, env }, agents, &mut desk.report);
             }
         };
         let desks = &mut self.desks[..threads];
@@ -122,15 +144,15 @@ impl Scheduler {
         }
         desks.iter_mut().for_each(|desk| self.report.append(&mut desk.report));
         if let Some(started) = started {
-            population.recent_work = [started.elapsed().as_secs_f64() * threads as f64, last];
+            population.recent_work[kind] = [started.elapsed().as_secs_f64() * threads as f64, last];
         }
     }
 
-    /// Halts or resets the agents in the ascending, distinct `rows`, on this thread.
-    pub fn command(
+    /// Applies a command to the agents in the ascending, distinct `rows`, on this thread.
+    pub fn apply_to_rows(
         &mut self,
         population: &mut Population,
-        command: Command,
+        command: Command<'_>,
         mut rows: &[u32],
         moment: Moment<'_>,
     ) {
@@ -209,13 +231,13 @@ impl<'a> Moment<'a> {
 #[inline]
 fn apply<L: Lanes>(
     setup: &Setup,
-    command: Command,
+    command: Command<'_>,
     stage: &mut Stage<'_>,
     agents: L,
     report: &mut Report,
 ) {
     for program in &setup.programs {
-        program.apply(command, stage, agents.clone());
+        program.apply(command, stage, agents.clone(), &mut report.delivery);
         if stage.env.scratch.has_findings() {
             collect(setup, stage, report);
         }

@@ -158,7 +158,8 @@ fn engine_vocabulary() -> BTreeSet<&'static str> {
     let lines = include_str!("../../src/tree/kind.rs").lines();
     let code = lines.filter(|line| !line.trim_start().starts_with(['#', '/']));
     let quoted = code.flat_map(|line| line.split('"').skip(1).step_by(2));
-    let never_printed = ["", "test"];
+    // Machines as leaves are compared with the model of machines.
+    let never_printed = ["", "test", "machine"];
     let needs_async = ["async_action", "cancel_if", "cancel_token"];
     quoted
         .filter(|name| !never_printed.contains(name))

@@ -2,10 +2,11 @@
 
 mod columns;
 mod guard;
+mod sentry;
 mod subjects;
 mod town;
 
-use stateup::{Options, TreeBuilder};
+use stateup::{Options, Program};
 
 use self::columns::Keys;
 use self::subjects::{Lone, Population};
@@ -35,14 +36,16 @@ impl Leaves {
 
 /// stateup's contenders for a workload.
 pub fn lineup(workload: Workload, agents: usize, rounds: usize) -> Vec<Contender> {
-    let define: fn(Keys, Leaves) -> TreeBuilder = match workload {
-        Workload::Guard => guard::tree,
-        Workload::Town => town::tree,
-        Workload::Sentry => return Vec::new(),
+    let define: fn(Keys, Leaves) -> stateup::Result<Program> = match workload {
+        Workload::Guard => |keys, leaves| guard::tree(keys, leaves).compile().map(Program::from),
+        Workload::Town => |keys, leaves| town::tree(keys, leaves).compile().map(Program::from),
+        Workload::Sentry => {
+            |keys, leaves| sentry::machine(keys, leaves).compile().map(Program::from)
+        }
     };
     let mut lineup = Vec::new();
     for leaves in Leaves::ALL {
-        let program = move |keys| define(keys, leaves).compile().expect("a valid tree").into();
+        let program = move |keys| define(keys, leaves).expect("a valid program");
         if agents == 1 {
             lineup.push(Contender::new(leaves.name(), rounds, move |_| Lone::new(program)));
             continue;

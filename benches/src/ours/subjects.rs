@@ -19,8 +19,13 @@ impl Population {
     pub fn new(program: impl Fn(Keys) -> Program, agents: usize, options: Options) -> Self {
         let (schema, keys, columns) = Keys::declare();
         let mut world = World::new(options);
-        let id = world.add_population(&schema, program(keys)).unwrap();
+        let program = program(keys);
+        let id = world.add_population(&schema, &program).unwrap();
         world.spawn(id, agents).unwrap();
+        if let Program::Machine(_) = program {
+            // The workload starts with the machine in its initial state, which has no hooks.
+            world.tick(0.0).unwrap();
+        }
         for (field, key) in columns.into_iter().enumerate() {
             for (agent, value) in world.column_mut(id, key).unwrap().iter_mut().enumerate() {
                 *value = Fields::initial(agent).to_array()[field];
@@ -65,7 +70,11 @@ impl Lone {
     pub fn new(program: impl Fn(Keys) -> Program) -> Self {
         let (schema, keys, columns) = Keys::declare();
         let options = InstanceOptions { schema: Some(schema), ..InstanceOptions::default() };
-        let mut agent = Instance::new(program(keys), options).unwrap();
+        let program = program(keys);
+        let mut agent = Instance::new(&program, options).unwrap();
+        if let Program::Machine(_) = program {
+            agent.step(0.0).unwrap();
+        }
         for (key, value) in columns.into_iter().zip(Fields::initial(0).to_array()) {
             agent[key] = value;
         }

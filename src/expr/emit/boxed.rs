@@ -1,5 +1,7 @@
 //! Lowers strings, agent ids and dynamic values, which are handled one agent at a time.
 
+use smallvec::SmallVec;
+
 use super::Emitter;
 use crate::blackboard::Value;
 use crate::error::Result;
@@ -9,7 +11,7 @@ use crate::expr::kernels::Split;
 use crate::expr::number::{Number, with_number};
 use crate::expr::places;
 use crate::expr::term::{Op, Place, Term, Type};
-use crate::stage::{Bank, contain};
+use crate::stage::{Bank, contain_panic};
 
 impl Emitter {
     pub(super) fn boxed(&mut self, term: &Term, mask: Mask) -> Boxed {
@@ -56,13 +58,22 @@ impl Emitter {
                 self.compute(to, term, move |frame, _, row| {
                     let row = frame.stage.window.plain_row(row);
                     // The board's observers are the host's code.
-                    contain(|| places::read(&row, &place, ty))?
+                    contain_panic(|| places::read(&row, &place, ty))?
                 });
             }
             &Op::Global(index, _) => self.compute(to, term, move |frame, _, _| {
                 let global = &frame.stage.env.globals.entries()[index];
                 Ok(places::global(&*global.value, 0))
             }),
+            Op::Native(function, arguments) => {
+                let function = function.clone();
+                let sources: Vec<_> = arguments.iter().map(|it| self.boxed(it, mask)).collect();
+                self.compute(to, term, move |frame, lane, row| {
+                    let arguments: SmallVec<[Value; 4]> =
+                        sources.iter().map(|it| frame.take(it, lane)).collect();
+                    function(&mut frame.stage.window.plain_row(row), &frame.stage.env, &arguments)
+                });
+            }
             Op::OwnId => self.compute(to, term, |frame, _, row| {
                 let ids = frame.stage.window.cells(frame.stage.env.identity.id);
                 Ok(Value::Agent(ids[row].get()))
@@ -140,7 +151,7 @@ impl Emitter {
         self.try_each(Mask::LIVE, term, move |frame, lane, row| {
             let value = frame.take(&from, lane);
             let mut row = frame.stage.window.plain_row(row);
-            contain(|| places::write(&mut row, &place, ty, Operand { value, loose }))
+            contain_panic(|| places::write(&mut row, &place, ty, Operand { value, loose }))
         });
     }
 }

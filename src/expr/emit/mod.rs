@@ -17,7 +17,7 @@ use super::frame::{Frame, Lanes, Mask, Site, Step};
 use super::kernels::{self, Split, Target};
 use super::number::{Number, with_number};
 use super::places::with_vector;
-use super::term::{Place, Store, Term, Type};
+use super::term::{Command, Place, Store, Term, Type};
 use crate::blackboard::Col;
 use crate::error::Result;
 use crate::stage::{Bank, Needs};
@@ -116,6 +116,11 @@ impl Emitter {
                 frame.stage.window.cells(column)[row].set(truth);
             });
         }
+    }
+
+    pub fn command(&mut self, source: &Arc<str>, command: &Command) {
+        self.start_statement(source);
+        self.boxed(&command.0, Mask::LIVE);
     }
 
     pub fn pass_if(&mut self, source: &Arc<str>, test: &Term) {

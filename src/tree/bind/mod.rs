@@ -8,9 +8,9 @@ use std::sync::Arc;
 use super::TreeProgram;
 use super::kind::{Flag, Kind, role};
 use super::node::{Detail, Node};
-use super::plan::{BoundHooks, Cursor, Extra, Plan, Step, Traits};
+use super::plan::{BoundHooks, Extra, Plan, Step, Traits};
 use super::program::Arena;
-use crate::blackboard::{Col, Meaning, Scope};
+use crate::blackboard::{Col, Cursor, Meaning, Scope};
 use crate::error::Result;
 use crate::logic::{Binder, Operand, Watch};
 
@@ -27,9 +27,9 @@ impl Plan {
         let arena = &*program.0;
         let mut binding = Binding {
             arena,
-            first_site: binder.sites.add(program.0.clone(), arena.order.len()),
+            first_site: binder.add_sites(program.0.clone(), arena.order.len())?,
             scopes: Vec::with_capacity(arena.order.len()),
-            root_scope: scopes::for_root(arena, scope, binder)?,
+            root_scope: Arc::new(scope.with_keys_of(arena.schema.as_ref(), binder.table)?),
             binder,
         };
         let bind =
@@ -93,6 +93,11 @@ impl Binding<'_, '_> {
                 state: hooks.add_state(self.binder.table),
                 scope,
             }),
+            Detail::Nested(program) => {
+                let site = self.first_site + node.index;
+                let hooks = self.binder.nested(site, |binder| program.bind(&scope, binder))?;
+                Extra::Hooks(BoundHooks { state: hooks.add_state(self.binder.table), hooks, scope })
+            }
             Detail::Observer(abort, _) => {
                 let inputs = self.observed(node, &scope)?;
                 Extra::Observer(*abort, Box::new(Watch::exact(self.binder.table, &inputs)))

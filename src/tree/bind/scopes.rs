@@ -14,20 +14,6 @@ use crate::tree::plan::{Entrance, Shadow};
 use crate::tree::program::Arena;
 use crate::tree::subtree::{Callee, Subtree};
 
-/// The scope of a whole program: the population's, with the program's own keys if they differ.
-pub(super) fn for_root(
-    arena: &Arena,
-    scope: &Arc<Scope>,
-    binder: &mut Binder<'_>,
-) -> Result<Arc<Scope>> {
-    let Some(schema) = foreign_schema(arena.schema.as_ref(), scope) else {
-        return Ok(scope.clone());
-    };
-    let mut own = Scope { schema, ..Scope::clone(scope) };
-    own.bind_keys(binder.table).map_err(|error| error.at("the tree's schema"))?;
-    Ok(Arc::new(own))
-}
-
 fn foreign_schema(schema: Option<&Arc<Schema>>, scope: &Scope) -> Option<Arc<Schema>> {
     schema.filter(|schema| !scope.schema.extends(schema)).cloned()
 }
@@ -51,7 +37,7 @@ impl Writes {
                 }
             }
             match &child.detail {
-                Detail::Hooks(_) => self.has_callbacks = true,
+                Detail::Hooks(_) | Detail::Nested(_) => self.has_callbacks = true,
                 Detail::Subtree(inner) => {
                     self.names.extend(inner.remaps.iter().map(|it| it.1.clone()))
                 }

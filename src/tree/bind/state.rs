@@ -3,9 +3,9 @@
 //! Run state is written when a run starts, so the children of a node that runs one at a time can
 //! all use the same columns. A tree's state then grows with its depth, not with its width.
 
-use crate::blackboard::{Col, Table};
+use crate::blackboard::{Col, Cursor, Table};
 use crate::tree::kind::{Flag, State, role};
-use crate::tree::plan::{Cursor, Extra, NOWHERE, Step, key};
+use crate::tree::plan::{Extra, NOWHERE, Step, key};
 
 /// The columns of run state of one type, of which the first `used` are taken.
 struct Shared<T> {

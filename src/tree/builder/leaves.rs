@@ -6,7 +6,7 @@ use super::TreeBuilder;
 use crate::logic::{
     Action, ActionReply, Agent, Batch, BatchReply, ConditionReply, Number, Predicate, Status,
 };
-use crate::tree::custom::{Generator, Hooked, Leaf};
+use crate::tree::custom::{Generator, Hooked, Leaf, Nested};
 use crate::tree::job::Job;
 use crate::tree::kind::{Kind, role};
 use crate::tree::node::Detail;
@@ -83,6 +83,10 @@ impl TreeBuilder {
 
     pub(in crate::tree) fn add_task(self, kind: Kind, task: impl Task) -> Self {
         self.add_with(kind, Detail::Hooks(Arc::new(Hooked(Leaf(task)))))
+    }
+
+    pub(crate) fn add_machine(self, machine: Arc<dyn Nested>) -> Self {
+        self.add_with(Kind::Machine, Detail::Nested(machine))
     }
 
     /// Takes one item per tick from an iterator that `start` makes for each run. The run succeeds

@@ -13,8 +13,6 @@ mod parallel;
 mod results;
 mod series;
 
-pub use moves::MAX_TURNS;
-
 use super::kind::Kind;
 use super::plan::Step;
 use super::run::Run;
@@ -100,7 +98,7 @@ type Rule<L> = fn(&mut Run<'_, '_>, &Step, Visit<L>) -> Outcome<L>;
 fn rule<L: Lanes>(kind: Kind) -> Rule<L> {
     match kind {
         Kind::Wait => wait,
-        Kind::Task | Kind::Generator | Kind::Job | Kind::Future => custom::hooked,
+        Kind::Task | Kind::Machine | Kind::Generator | Kind::Job | Kind::Future => custom::hooked,
         Kind::CustomComposite | Kind::CustomDecorator => custom::hooked,
         Kind::ObservingSelector => series::observing,
         Kind::ShuffledSequence | Kind::ShuffledSelector => choice::shuffled,

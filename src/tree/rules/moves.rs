@@ -1,16 +1,11 @@
 //! Moves that several rules make.
 
-use std::sync::Arc;
-
 use crate::error::{Error, ErrorKind};
 use crate::lanes::Lanes;
 use crate::logic::{Logic, Visit};
-use crate::stage::time;
+use crate::stage::{MAX_TURNS, time};
 use crate::tree::plan::Step;
 use crate::tree::run::Run;
-
-/// How often one agent may go round loops within one tick. One more is a fault.
-pub const MAX_TURNS: u32 = 1_000_000;
 
 /// Which agents of a merged visit were resuming.
 #[derive(Clone, Copy)]
@@ -84,17 +79,10 @@ impl Run<'_, '_> {
 
     /// Counts one more round of a loop, and moves out the agents that have had too many.
     pub fn count_turn<L: Lanes>(&mut self, step: &Step, agents: &mut L) -> L {
-        if agents.is_empty() {
-            return L::default();
-        }
-        let turns = self.stage.env.scratch.turns();
-        agents.update(turns, |turns| turns.saturating_add(1));
-        let spent = agents.extract_where(turns, |turns| turns > MAX_TURNS);
+        let spent = self.stage.count_turn(agents);
         if !spent.is_empty() {
             let message = format!("loops went round more than {MAX_TURNS} times in one tick");
-            let error = Arc::new(Error::new(ErrorKind::Limit, message));
-            spent.for_each(|row| self.stage.env.raise(row, error.clone()));
-            self.stage.place_faults(step.site);
+            self.stage.fault_all(&spent, step.site, Error::new(ErrorKind::Limit, message));
         }
         spent
     }

@@ -1,10 +1,9 @@
 //! The parallel composite.
 
-use std::sync::{Mutex, PoisonError};
-
 use crate::lanes::Lanes;
 use crate::logic::{Numbers, Outcome, Status, Visit};
 use crate::tree::custom::{Call, Hook};
+use crate::tree::job::work_off;
 use crate::tree::kind::{Flag, Kind, role};
 use crate::tree::plan::{Extra, Step, mark};
 use crate::tree::run::Run;
@@ -117,11 +116,7 @@ fn work_ahead<L: Lanes>(run: &mut Run<'_, '_>, step: &Step, agents: &L) {
         let (stage, scope, state) = (&mut *run.stage, &*bound.scope, bound.state);
         due.with_rows(|rows| bound.hooks.prepare(Call { stage, scope, rows, state }, &mut work));
     }
-    let workers = run.stage.env.workers;
-    let threads = workers.count().min(work.len());
-    let queue = Mutex::new(work.into_iter());
-    let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
-    workers.each(0..threads, |_| std::iter::from_fn(next).for_each(|work| work()));
+    work_off(run.stage.env.workers, work);
 }
 
 fn discard_work<L: Lanes>(run: &mut Run<'_, '_>, step: &Step, faulted: &L) {

@@ -1,19 +1,23 @@
 //! The lone agent: a world of one, with an open schema and a clock.
 
+mod machine;
 mod tree;
 
 use std::any::Any;
 use std::cell::RefCell;
 use std::ops::{Index, IndexMut};
 
+pub use machine::StateMachine;
 pub use tree::Tree;
 
 use super::clock::{Clock, MonotonicClock, Stopwatch};
 use super::lifecycle::Request;
+use super::population::Command;
 use super::{Fault, Options, PopulationId, Program, ProgramId, Spawn, TraceEvent, World};
-use crate::blackboard::{AgentId, Blackboard, Key, Schema};
+use crate::blackboard::{AgentId, Blackboard, Event, Key, Schema};
 use crate::error::Result;
 use crate::logic::Agent;
+use crate::machine::Delivery;
 use crate::stage::Context;
 
 /// How a lone agent is set up.
@@ -136,6 +140,7 @@ impl Instance {
             threads: options.threads,
             ..Options::default()
         });
+        world.is_lone = true;
         let population = world.add_population(&schema, program)?;
         let agent = world.spawn(population, Spawn::new(1).numbered_from(options.spawn_number))?[0];
         if let Some(parent) = &options.parent {
@@ -184,6 +189,35 @@ impl Instance {
     /// A [`reset`](Self::reset) whose hooks get the context of `lending`, and whose fault is an error.
     pub fn try_reset(&mut self, lending: Tick<'_>) -> Result<()> {
         (self.world).request(Request::Reset, &[self.agent], lending.lent())
+    }
+
+    /// Queues an event for the next tick. See [`World::send`].
+    pub fn send<E: Any + Send + Sync>(&mut self, event: E) -> Result<Delivery> {
+        self.world.send(self.agent, event)
+    }
+
+    /// Makes its machines handle an event now, with the context of `lending`. See [`World::handle`].
+    pub fn try_handle<E: Any + Send + Sync>(
+        &mut self,
+        event: E,
+        lending: Tick<'_>,
+    ) -> Result<Delivery> {
+        self.catch_up()?;
+        self.world.deliver(self.agent.into(), Command::Handle(&Event::of(event)), lending.lent())
+    }
+
+    /// Takes its machines back to the states that they left last. See [`World::go_to_previous`].
+    pub fn try_go_to_previous(&mut self, lending: Tick<'_>) -> Result<bool> {
+        self.catch_up()?;
+        self.world.go_back(self.agent, lending.lent())
+    }
+
+    /// If the agent goes by its clock, timers that start between ticks must start now.
+    fn catch_up(&mut self) -> Result<()> {
+        if self.stopwatch.is_running() {
+            self.world.time.pass(self.stopwatch.lap())?;
+        }
+        Ok(())
     }
 
     /// The board of undeclared keys, with its scopes and observers.

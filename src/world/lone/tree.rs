@@ -8,7 +8,6 @@ use crate::error::Result;
 use crate::logic::Status;
 use crate::tree::{NodeRef, TreeBuilder, TreeProgram};
 use crate::world::TreeView;
-use crate::world::population::Bound;
 
 /// One agent that runs one behaviour tree. It derefs to its [`Instance`], which has the
 /// blackboard, `halt` and `reset`.
@@ -86,9 +85,7 @@ impl Tree {
     #[inline]
     pub fn status(&self) -> Option<Status> {
         let population = &self.world.populations[self.population];
-        match &population.setup.programs[0] {
-            Bound::Tree(plan) => plan.status(&population.table, 0),
-        }
+        population.setup.programs[0].tree()?.status(&population.table, 0)
     }
 
     /// The tree's structure.

@@ -1,0 +1,193 @@
+//! Each agent's queues of events, kept in columns.
+//!
+//! The class of a queue's first event has a column of its own, so a crowd that gets one plain event
+//! is handled with masks alone. Payloads and further events go in a box made on first need.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use smol_str::SmolStr;
+
+use super::event::{Event, Letter, NO_EVENT, Vocabulary};
+use super::{Col, RowMut, Table};
+use crate::error::{Error, ErrorKind, Result};
+
+/// The events that one queue of one agent holds, unless its program says otherwise.
+pub const QUEUE_CAPACITY: usize = 65_536;
+
+#[derive(Clone, Default)]
+pub(crate) struct Overflow {
+    first: Option<Arc<Event>>,
+    rest: VecDeque<Letter>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Queue {
+    pub class: Col<u16>,
+    /// Whether the box holds anything.
+    pub overflows: Col<bool>,
+    overflow: Col<Option<Box<Overflow>>>,
+}
+
+impl Queue {
+    pub fn new(table: &mut Table) -> Self {
+        Self { class: table.add(), overflows: table.add(), overflow: table.add() }
+    }
+
+    pub fn len(&self, row: &RowMut<'_>) -> usize {
+        let rest = row.get(self.overflow).as_ref().map_or(0, |it| it.rest.len());
+        usize::from(*row.get(self.class) != NO_EVENT) + rest
+    }
+
+    /// The class and event of each letter, first to last.
+    pub fn iter<'r>(
+        &self,
+        row: &'r RowMut<'_>,
+    ) -> impl Iterator<Item = (u16, Option<&'r Arc<Event>>)> + use<'r> {
+        let overflow = row.get(self.overflow).as_deref();
+        let first = (*row.get(self.class), overflow.and_then(|it| it.first.as_ref()));
+        let rest = overflow.into_iter().flat_map(|it| &it.rest);
+        (Some(first).filter(|first| first.0 != NO_EVENT).into_iter())
+            .chain(rest.map(|letter| (letter.class, letter.event.as_ref())))
+    }
+
+    pub fn push_back(&self, row: &mut RowMut<'_>, letter: Letter) {
+        if *row.get(self.class) == NO_EVENT {
+            return self.set_first(row, letter);
+        }
+        *row.state(self.overflows) = true;
+        row.state(self.overflow).get_or_insert_default().rest.push_back(letter);
+    }
+
+    pub fn push_front(&self, row: &mut RowMut<'_>, letter: Letter) {
+        let old = self.take_first(row);
+        if old.class != NO_EVENT {
+            row.state(self.overflow).get_or_insert_default().rest.push_front(old);
+        }
+        self.set_first(row, letter);
+    }
+
+    /// The first letter, whose class is [`NO_EVENT`] if there is none.
+    pub fn pop(&self, row: &mut RowMut<'_>) -> Letter {
+        let first = self.take_first(row);
+        let next = row.state(self.overflow).as_mut().and_then(|it| it.rest.pop_front());
+        self.set_first(row, next.unwrap_or_default());
+        first
+    }
+
+    pub fn clear(&self, row: &mut RowMut<'_>) {
+        while self.pop(row).class != NO_EVENT {}
+    }
+
+    fn take_first(&self, row: &mut RowMut<'_>) -> Letter {
+        let event = row.state(self.overflow).as_mut().and_then(|it| it.first.take());
+        Letter { class: *row.get(self.class), event }
+    }
+
+    /// Replaces the first letter.
+    pub fn set_first(&self, row: &mut RowMut<'_>, Letter { class, event }: Letter) {
+        *row.state(self.class) = class;
+        let overflow = row.state(self.overflow);
+        if event.is_some() || overflow.is_some() {
+            let overflow = overflow.get_or_insert_default();
+            overflow.first = event;
+            *row.state(self.overflows) = overflow.first.is_some() || !overflow.rest.is_empty();
+        }
+    }
+}
+
+/// An event that an agent has sent itself for later.
+#[derive(Clone)]
+pub(crate) struct Delayed {
+    pub due: i64,
+    /// What `cancel` knows it by.
+    pub id: SmolStr,
+    pub letter: Letter,
+}
+
+/// The queues of one program.
+pub(crate) struct Mailbox {
+    pub vocabulary: Vocabulary,
+    pub capacity: usize,
+    /// Events from outside, and those that were delayed or deferred.
+    pub inbox: Queue,
+    /// Events that the agent has raised, which come before those.
+    pub raised: Queue,
+    /// The event that was taken last, as a queue of one.
+    pub current: Queue,
+    /// In the order that they fall due.
+    pub delayed: Col<VecDeque<Delayed>>,
+    /// When the first of those is due, or zero if there is none.
+    pub next_due: Col<i64>,
+}
+
+impl Mailbox {
+    pub fn new(table: &mut Table, vocabulary: Vocabulary, capacity: usize) -> Self {
+        Self {
+            vocabulary,
+            capacity,
+            inbox: Queue::new(table),
+            raised: Queue::new(table),
+            current: Queue::new(table),
+            delayed: table.add(),
+            next_due: table.add(),
+        }
+    }
+
+    /// An error if a queue that holds `len` events has no room for `letter`.
+    pub fn check_room(&self, len: usize, letter: &Letter) -> Result<()> {
+        if len < self.capacity {
+            return Ok(());
+        }
+        let name = self.vocabulary.event(letter.class, letter.event.as_ref()).name();
+        let message = format!("no room for the event `{name}`: its queue already holds {len}");
+        Err(Error::new(ErrorKind::Limit, message)
+            .fix("send fewer at once, or raise `queue_capacity`"))
+    }
+
+    pub fn push(&self, queue: Queue, row: &mut RowMut<'_>, letter: Letter) -> Result<()> {
+        self.check_room(queue.len(row), &letter)?;
+        queue.push_back(row, letter);
+        Ok(())
+    }
+
+    pub fn current<'r>(&'r self, row: &'r RowMut<'_>) -> Option<&'r Arc<Event>> {
+        let (class, event) = self.current.iter(row).next()?;
+        Some(self.vocabulary.event(class, event))
+    }
+
+    /// Events that are due together keep the order in which they were sent.
+    pub fn delay(&self, row: &mut RowMut<'_>, event: Delayed) -> Result<()> {
+        let delayed = row.state(self.delayed);
+        self.check_room(delayed.len(), &event.letter)?;
+        delayed.insert(delayed.partition_point(|it| it.due <= event.due), event);
+        self.renew_due(row);
+        Ok(())
+    }
+
+    pub fn cancel(&self, row: &mut RowMut<'_>, id: &str) {
+        row.state(self.delayed).retain(|it| it.id != id);
+        self.renew_due(row);
+    }
+
+    /// Moves the first delayed event to the inbox.
+    pub fn release_first(&self, row: &mut RowMut<'_>) {
+        if let Some(first) = row.state(self.delayed).pop_front() {
+            self.inbox.push_back(row, first.letter);
+        }
+        self.renew_due(row);
+    }
+
+    pub fn clear(&self, row: &mut RowMut<'_>) {
+        [self.inbox, self.raised, self.current].iter().for_each(|queue| queue.clear(row));
+        row.state(self.delayed).clear();
+        self.renew_due(row);
+    }
+
+    fn renew_due(&self, row: &mut RowMut<'_>) {
+        // Zero stands for none, and any time before it is as good as the next.
+        let due =
+            row.get(self.delayed).front().map_or(0, |it| if it.due == 0 { -1 } else { it.due });
+        *row.state(self.next_due) = due;
+    }
+}
