@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use smol_str::SmolStr;
 
+use super::dialect::{Control, Untyped};
+
 /// An expression and the bytes of its source.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Expr {
@@ -28,6 +30,8 @@ pub(crate) enum Form {
     /// `test ? yes : no`.
     Choice(Box<Expr>, Box<Expr>, Box<Expr>),
     Call(SmolStr, Vec<Expr>),
+    #[cfg_attr(not(feature = "loader"), allow(dead_code))]
+    Untyped(Box<Untyped>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,6 +61,8 @@ pub(crate) enum Statement {
     Assign(Assignment),
     /// A call that is made for its effect.
     Command(Expr),
+    #[cfg_attr(not(feature = "loader"), allow(dead_code))]
+    Control(Control),
 }
 
 /// `target = value`, where the target is a name or a field. `a += b` is stored as `a = a + b`.

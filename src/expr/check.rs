@@ -66,6 +66,7 @@ impl<'a> Checker<'a> {
             Form::Compare(op, a, b) => self.comparison(*op, self.terms(a)?, self.terms(b)?, span),
             Form::Choice(test, yes, no) => self.choice(test, yes, no, span),
             Form::Call(name, arguments) => self.call(name, arguments, span),
+            Form::Untyped(form) => Ok(smallvec![self.untyped(form, span)?]),
         }
     }
 

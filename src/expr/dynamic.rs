@@ -86,13 +86,17 @@ pub(super) fn misfit<A: Number, T: Number>(from: A) -> Error {
     }
 }
 
+pub(crate) fn join(a: &str, b: &str) -> Result<Value> {
+    if a.len() + b.len() > MAX_TEXT_BYTES {
+        let message = format!("a joined string has at most {MAX_TEXT_BYTES} bytes");
+        return Err(Error::new(ErrorKind::Limit, message));
+    }
+    Ok(Value::Text([a, b].into_iter().collect()))
+}
+
 pub(super) fn arithmetic(op: Arithmetic, a: &Operand, b: &Operand) -> Result<Value> {
     if let (Arithmetic::Add, Some(a), Some(b)) = (op, a.value.as_str(), b.value.as_str()) {
-        if a.len() + b.len() > MAX_TEXT_BYTES {
-            let message = format!("a joined string has at most {MAX_TEXT_BYTES} bytes");
-            return Err(Error::new(ErrorKind::Limit, message));
-        }
-        return Ok(Value::Text([a, b].into_iter().collect()));
+        return join(a, b);
     }
     let common = a.number_type()?.common(b.number_type()?);
     let ty = match op {

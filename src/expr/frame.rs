@@ -170,11 +170,16 @@ impl Frame<'_, '_> {
         }
     }
 
-    /// Faults one agent. It leaves every mask, so nothing more runs or is stored for it.
-    #[cold]
-    pub fn fault(&mut self, lane: usize, row: usize, error: Error, site: &Site) {
+    /// Takes one agent out of every mask, so nothing more runs or is stored for it.
+    pub fn dismiss(&mut self, lane: usize) {
         let masks = self.registers.masks.chunks_exact_mut(self.registers.stride);
         masks.for_each(|mask| mask[lane / PAGE_ROWS] &= !(1 << (lane % PAGE_ROWS)));
+    }
+
+    /// Faults and dismisses one agent.
+    #[cold]
+    pub fn fault(&mut self, lane: usize, row: usize, error: Error, site: &Site) {
+        self.dismiss(lane);
         let error = error.caret(&site.source, site.span.clone());
         self.stage.env.raise(row, Arc::new(error));
     }

@@ -98,7 +98,7 @@ const FOREIGN_OPERATORS: &[(&str, &str)] = &[
 
 pub(super) const INTEGER_TOO_LARGE: &str = "this integer does not fit in 64 bits";
 
-pub(super) fn syntax_error(source: &str, span: Range<usize>, message: impl Into<String>) -> Error {
+pub(crate) fn syntax_error(source: &str, span: Range<usize>, message: impl Into<String>) -> Error {
     Error::new(ErrorKind::Syntax, message).caret(source, span)
 }
 

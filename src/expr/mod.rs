@@ -1,10 +1,12 @@
 //! The expression language: parse, check against a scope, lower to column operations, run.
 
-mod ast;
+pub(crate) mod ast;
 mod calls;
 mod check;
 mod code;
 mod commands;
+#[cfg_attr(not(feature = "loader"), allow(dead_code, unused_imports))]
+pub(crate) mod dialect;
 mod dynamic;
 mod emit;
 mod frame;
@@ -40,6 +42,12 @@ pub(crate) type Expression = Parsed<Expr>;
 pub(crate) type Statements = Parsed<Vec<Statement>>;
 
 impl<T> Parsed<T> {
+    /// What a dialect has parsed. The spans of `syntax` are in `source`.
+    #[cfg(feature = "loader")]
+    pub fn new(source: &str, syntax: T) -> Self {
+        Self { source: source.into(), syntax }
+    }
+
     pub fn source(&self) -> &str {
         &self.source
     }
@@ -106,16 +114,7 @@ impl Compiler<'_> {
         let mut emitter = Emitter::new(self.level);
         if let Some(statements) = statements {
             let checker = Checker::new(scope, self.globals, &statements.source);
-            for statement in &statements.syntax {
-                match statement {
-                    Statement::Assign(it) => {
-                        emitter.assign(&statements.source, &checker.assignment(it)?)
-                    }
-                    Statement::Command(it) => {
-                        emitter.command(&statements.source, &checker.command(it)?)
-                    }
-                }
-            }
+            emitter.statements(&checker, &statements.source, &statements.syntax)?;
         }
         if let Some(test) = test {
             let checker = Checker::new(scope, self.globals, &test.source);

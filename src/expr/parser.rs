@@ -45,6 +45,22 @@ pub(crate) fn parse_statements(source: &str) -> Result<Vec<Statement>> {
     Ok(statements)
 }
 
+pub(crate) fn check_length(source: &str) -> Result<()> {
+    let length = source.len();
+    if length > MAX_SOURCE_BYTES {
+        let message = format!("the source is {length} bytes long; the limit is {MAX_SOURCE_BYTES}");
+        return Err(Error::new(ErrorKind::Limit, message));
+    }
+    Ok(())
+}
+
+pub(crate) fn too_deep(source: &str, span: Range<usize>) -> Error {
+    let message = format!("this expression is more than {MAX_HEIGHT} operations deep");
+    Error::new(ErrorKind::Limit, message)
+        .caret(source, span)
+        .fix("split it into shorter expressions")
+}
+
 /// How tightly an operator binds, loosest first.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Level {
@@ -85,12 +101,7 @@ struct Parser<'a> {
 
 impl<'a> Parser<'a> {
     fn new(source: &'a str, line_breaks: LineBreaks) -> Result<Self> {
-        if source.len() > MAX_SOURCE_BYTES {
-            let length = source.len();
-            let message =
-                format!("the source is {length} bytes long; the limit is {MAX_SOURCE_BYTES}");
-            return Err(Error::new(ErrorKind::Limit, message));
-        }
+        check_length(source)?;
         let lexemes = tokenize(source, line_breaks)?;
         Ok(Self { source, lexemes, next: 0, recursion: 0 })
     }
@@ -311,10 +322,7 @@ impl<'a> Parser<'a> {
     }
 
     fn too_deep(&self, span: Range<usize>) -> Error {
-        let message = format!("this expression is more than {MAX_HEIGHT} operations deep");
-        Error::new(ErrorKind::Limit, message)
-            .caret(self.source, span)
-            .fix("split it into shorter expressions")
+        too_deep(self.source, span)
     }
 }
 

@@ -62,6 +62,7 @@ fn a_line_break_ends_only_a_complete_statement() {
     let shown = statements.iter().map(|statement| match statement {
         Statement::Assign(it) => format!("{} = {}", show(&it.target), show(&it.value)),
         Statement::Command(call) => show(call),
+        Statement::Control(_) => unreachable!("only dialects have these"),
     });
     assert_eq!(
         Vec::from_iter(shown),

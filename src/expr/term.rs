@@ -148,6 +148,10 @@ pub(super) enum Op {
     OwnId,
     /// A function of dynamic values, which may use its agent.
     Native(Native, Vec<Term>),
+    /// The first dynamic value or, if the function accepts that, the second.
+    Replace(fn(&Value) -> bool, Box<[Term; 2]>),
+    /// Makes the store, then gives the dynamic value.
+    After(Box<(Store, Term)>),
 }
 
 impl Term {
@@ -183,6 +187,7 @@ impl Term {
 }
 
 /// One value on its way to a place.
+#[derive(Clone)]
 pub(super) struct Store {
     pub place: Place,
     pub value: Term,

@@ -23,7 +23,9 @@ impl Emitter {
             }
             _ => {
                 let register = self.register(Bank::Value);
+                let first_temporary = self.busy.len();
                 self.boxed_into(term, mask, register);
+                self.release(first_temporary, |bank| bank == Bank::Value);
                 Boxed::Register(register)
             }
         }
@@ -96,6 +98,17 @@ impl Emitter {
                 self.move_checked(&parts[2], (no, register), ty);
             }
             Op::Convert { from, .. } => self.move_checked(from, to, ty),
+            &Op::Replace(replaces, ref both) => {
+                self.move_checked(&both[0], to, ty);
+                let replaced = self.test_each(mask, term, move |frame, lane, _| {
+                    Ok(replaces(frame.value(register, lane)))
+                });
+                self.move_checked(&both[1], (replaced.yes, register), ty);
+            }
+            Op::After(parts) => {
+                self.store(std::slice::from_ref(&parts.0), mask);
+                self.move_checked(&parts.1, to, ty);
+            }
             _ => unreachable!("not a boxed term"),
         }
     }
@@ -145,10 +158,10 @@ impl Emitter {
         });
     }
 
-    pub(super) fn assign_boxed(&mut self, place: &Place, term: &Term) {
-        let (from, place) = (self.boxed(term, Mask::LIVE), place.clone());
+    pub(super) fn assign_boxed(&mut self, place: &Place, term: &Term, mask: Mask) {
+        let (from, place) = (self.boxed(term, mask), place.clone());
         let (ty, loose) = (term.ty, term.is_loose());
-        self.try_each(Mask::LIVE, term, move |frame, lane, row| {
+        self.try_each(mask, term, move |frame, lane, row| {
             let value = frame.take(&from, lane);
             let mut row = frame.stage.window.plain_row(row);
             contain_panic(|| places::write(&mut row, &place, ty, Operand { value, loose }))

@@ -4,6 +4,7 @@
 //! a side that is not taken draws no random number, raises no fault and stores nothing.
 
 mod boxed;
+mod control;
 mod numbers;
 mod truths;
 
@@ -30,6 +31,8 @@ pub(super) struct Emitter {
     scatters: Vec<Step>,
     writes: Vec<(usize, u32)>,
     passed: Option<Mask>,
+    /// The agents that reach the current statement.
+    reach: Mask,
     needs: Needs,
     /// The register of each column, and whether it is written.
     columns: HashMap<u32, (u32, bool)>,
@@ -52,6 +55,7 @@ impl Emitter {
             scatters: Vec::new(),
             writes: Vec::new(),
             passed: None,
+            reach: Mask::LIVE,
             needs,
             columns: HashMap::new(),
             busy: Vec::new(),
@@ -71,7 +75,12 @@ impl Emitter {
     fn start_statement(&mut self, source: &Arc<str>) {
         self.source = source.clone();
         self.shared.clear();
-        for (bank, register) in self.busy.drain(..) {
+        self.release(0, |_| true);
+    }
+
+    /// Frees the registers of some banks, among the busy ones from `first` on.
+    fn release(&mut self, first: usize, frees: impl Fn(Bank) -> bool) {
+        for (bank, register) in self.busy.extract_if(first.., |it| frees(it.0)) {
             self.idle[bank as usize].push(register);
         }
     }
@@ -79,29 +88,33 @@ impl Emitter {
     /// One statement. All components of a vector are evaluated before any is stored.
     pub fn assign(&mut self, source: &Arc<str>, stores: &[Store]) {
         self.start_statement(source);
+        self.store(stores, self.reach);
+    }
+
+    fn store(&mut self, stores: &[Store], mask: Mask) {
         let Store { place, value } = &stores[0];
         match (place, value.ty) {
-            (Place::Component { .. }, _) => self.assign_components(stores),
-            (&Place::Column(column), Type::Bool) => self.assign_truth(Col::at(column), value),
+            (Place::Component { .. }, _) => self.assign_components(stores, mask),
+            (&Place::Column(column), Type::Bool) => self.assign_truth(Col::at(column), value, mask),
             (&Place::Column(column), ty) if ty.is_number() => with_number!(ty, T => {
                 let lanes = self.column::<T>(column, true);
-                self.number_into(value, Mask::LIVE, Target { lanes, only: Some(Mask::LIVE) });
+                self.number_into(value, mask, Target { lanes, only: Some(mask) });
             }),
-            _ => self.assign_boxed(place, value),
+            _ => self.assign_boxed(place, value, mask),
         }
         if let &Place::Column(column) | &Place::Component { column, .. } = place {
             self.writes.push((self.body.len(), column));
         }
     }
 
-    fn assign_components(&mut self, stores: &[Store]) {
-        let evaluate = |store: &Store| self.number::<f32>(&store.value, Mask::LIVE);
+    fn assign_components(&mut self, stores: &[Store], mask: Mask) {
+        let evaluate = |store: &Store| self.number::<f32>(&store.value, mask);
         let values: Vec<_> = stores.iter().map(evaluate).collect();
         for (store, value) in stores.iter().zip(values) {
             let Place::Component { column, width, index } = store.place else {
                 unreachable!("a vector's stores are all components");
             };
-            with_vector!(width, V => self.for_each(Mask::LIVE, move |frame, lane, row| {
+            with_vector!(width, V => self.for_each(mask, move |frame, lane, row| {
                 let value = frame.number(value, lane);
                 let mut row = frame.stage.window.plain_row(row);
                 row.state(Col::<V>::at(column))[index] = value;
@@ -109,8 +122,8 @@ impl Emitter {
         }
     }
 
-    fn assign_truth(&mut self, column: Col<bool>, value: &Term) {
-        let Split { yes, no } = self.test(value, Mask::LIVE);
+    fn assign_truth(&mut self, column: Col<bool>, value: &Term, mask: Mask) {
+        let Split { yes, no } = self.test(value, mask);
         for (mask, truth) in [(yes, true), (no, false)] {
             self.for_each(mask, move |frame, _, row| {
                 frame.stage.window.cells(column)[row].set(truth);
@@ -120,7 +133,7 @@ impl Emitter {
 
     pub fn command(&mut self, source: &Arc<str>, command: &Command) {
         self.start_statement(source);
-        self.boxed(&command.0, Mask::LIVE);
+        self.boxed(&command.0, self.reach);
     }
 
     pub fn pass_if(&mut self, source: &Arc<str>, test: &Term) {

@@ -127,7 +127,7 @@ impl Emitter {
         into
     }
 
-    fn test_each(
+    pub(super) fn test_each(
         &mut self,
         mask: Mask,
         term: &Term,

@@ -1,0 +1,114 @@
+//! The syntax that the languages of other file formats need besides our own.
+//!
+//! A dialect keeps its own meaning by supplying its operators as functions of dynamic values.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+pub(crate) use super::dynamic::join;
+pub(crate) use super::lexer::syntax_error;
+pub(crate) use super::parser::{MAX_HEIGHT, check_length, too_deep};
+
+use super::ast::{Expr, Form, Statement};
+use super::check::Checker;
+use super::term::{Native, Op, Store, Term, Type};
+use crate::blackboard::{RowMut, Scope, Value};
+use crate::error::Result;
+use crate::stage::Env;
+
+/// Expressions that give a dynamic value. Their parts are evaluated left to right.
+#[derive(Clone, Debug)]
+pub(crate) enum Untyped {
+    Constant(Value),
+    /// Any expression of our own, such as a typed column.
+    Boxed(Expr),
+    Call(Supplied, Vec<Expr>),
+    /// The first value or, if the function accepts that, the second, which is only then evaluated.
+    Replace(fn(&Value) -> bool, Expr, Expr),
+    /// Stores the value in the target, and gives what that then holds. A float column rounds it.
+    Assign {
+        target: Expr,
+        value: Expr,
+    },
+}
+
+/// Functions cannot be compared, so each of these equals only itself.
+impl PartialEq for Untyped {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+impl Untyped {
+    pub fn at(self, span: Range<usize>) -> Expr {
+        Expr { form: Form::Untyped(Box::new(self)), span }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Control {
+    /// Evaluates an expression for its effects.
+    Evaluate(Expr),
+    /// Runs the statements of the first test that holds, or else the last list.
+    If(Vec<(Expr, Vec<Statement>)>, Vec<Statement>),
+    /// Skips all further statements, with no fault.
+    Stop,
+}
+
+/// A function that a dialect supplies. An error from it is the agent's fault.
+#[derive(Clone)]
+pub(crate) struct Supplied(Arc<Bind>);
+
+type Bind = dyn Fn(&Scope) -> Result<Native> + Send + Sync;
+
+impl Supplied {
+    /// A function of its arguments alone.
+    pub fn pure(function: impl Fn(&[Value]) -> Result<Value> + Send + Sync + 'static) -> Self {
+        let native: Native = Arc::new(move |_, _, arguments| function(arguments));
+        Self(Arc::new(move |_| Ok(native.clone())))
+    }
+
+    /// A function that uses its agent. `bind` makes it from the scope that it will run in.
+    pub fn bound<F>(bind: impl Fn(&Scope) -> Result<F> + Send + Sync + 'static) -> Self
+    where
+        F: Fn(&mut RowMut<'_>, &Env<'_>, &[Value]) -> Result<Value> + Send + Sync + 'static,
+    {
+        Self(Arc::new(move |scope| Ok(Arc::new(bind(scope)?))))
+    }
+}
+
+impl fmt::Debug for Supplied {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("<function>")
+    }
+}
+
+impl Checker<'_> {
+    pub(super) fn untyped(&self, form: &Untyped, span: &Range<usize>) -> Result<Term> {
+        let boxed = |expr| self.typed(expr, Type::Dynamic);
+        let op = match form {
+            Untyped::Constant(value) => Op::Const(value.clone()),
+            Untyped::Boxed(expr) => return boxed(expr),
+            Untyped::Call(function, arguments) => Op::Native(
+                function.0(self.scope).map_err(|error| error.caret(self.source, span.clone()))?,
+                arguments.iter().map(boxed).collect::<Result<_>>()?,
+            ),
+            Untyped::Replace(test, a, b) => Op::Replace(*test, Box::new([boxed(a)?, boxed(b)?])),
+            Untyped::Assign { target, value } => self.store_then_load(target, value)?,
+        };
+        Ok(Term::new(op, Type::Dynamic, span))
+    }
+
+    fn store_then_load(&self, target: &Expr, value: &Expr) -> Result<Op> {
+        let target = self.scalar(target)?;
+        let Op::Load(place) = target.op.clone() else {
+            return Err(self.mismatch("this cannot be assigned to".into(), &target.span));
+        };
+        let value = match (self.typed(value, Type::Dynamic)?, target.ty) {
+            (value, Type::Dynamic) => value,
+            (value, ty) => value.converted(ty, !ty.is_float()),
+        };
+        Ok(Op::After(Box::new((Store { place, value }, self.coerce(target, Type::Dynamic)?))))
+    }
+}

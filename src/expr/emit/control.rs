@@ -1,0 +1,62 @@
+//! Lowers lists of statements. A branch narrows the mask of the agents that reach them.
+
+use std::sync::Arc;
+
+use super::Emitter;
+use crate::error::Result;
+use crate::expr::ast::{Expr, Statement};
+use crate::expr::check::Checker;
+use crate::expr::dialect::Control;
+use crate::expr::term::{Command, Type};
+use crate::stage::Bank;
+
+impl Emitter {
+    pub fn statements(
+        &mut self,
+        checker: &Checker<'_>,
+        source: &Arc<str>,
+        statements: &[Statement],
+    ) -> Result<()> {
+        for statement in statements {
+            match statement {
+                Statement::Assign(it) => self.assign(source, &checker.assignment(it)?),
+                Statement::Command(it) => self.command(source, &checker.command(it)?),
+                Statement::Control(Control::Evaluate(it)) => {
+                    self.command(source, &Command(checker.typed(it, Type::Dynamic)?));
+                }
+                Statement::Control(Control::If(branches, otherwise)) => {
+                    self.branch(checker, source, branches, otherwise)?;
+                }
+                Statement::Control(Control::Stop) => {
+                    self.for_each(self.reach, |frame, lane, _| frame.dismiss(lane));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn branch(
+        &mut self,
+        checker: &Checker<'_>,
+        source: &Arc<str>,
+        branches: &[(Expr, Vec<Statement>)],
+        otherwise: &[Statement],
+    ) -> Result<()> {
+        let outer = self.reach;
+        // The masks of the tests must outlast the statements that run under them.
+        let mut masks = Vec::new();
+        for (test, statements) in branches {
+            self.start_statement(source);
+            let split = self.test(&checker.typed(test, Type::Bool)?, self.reach);
+            self.release(0, |bank| bank != Bank::Mask);
+            masks.append(&mut self.busy);
+            self.reach = split.yes;
+            self.statements(checker, source, statements)?;
+            self.reach = split.no;
+        }
+        self.statements(checker, source, otherwise)?;
+        self.busy.append(&mut masks);
+        self.reach = outer;
+        Ok(())
+    }
+}
