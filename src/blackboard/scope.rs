@@ -167,6 +167,17 @@ impl Scope {
         Ok(own)
     }
 
+    /// This scope, with a new column of dynamic values for each of `names` that it lacks.
+    pub fn with_variables(&self, names: &[SmolStr], table: &mut Table) -> Self {
+        let mut own = self.clone();
+        for name in names {
+            own.names.entry(name.clone()).or_insert_with(|| {
+                Meaning::Column(Declared::new(table, ColumnType::of_cloneable::<Value>()))
+            });
+        }
+        own
+    }
+
     pub fn mailbox(&self, used: &str) -> Result<&Arc<Mailbox>> {
         self.mailbox.as_ref().ok_or_else(|| {
             Error::new(ErrorKind::Structure, format!("`{used}` needs a program that takes events"))

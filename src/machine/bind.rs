@@ -35,7 +35,8 @@ impl Plan {
         ));
 
         let phase = binder.table.add();
-        let mailbox = chart.event_names().next().map(|_| {
+        let has_events = chart.variables.is_some() || chart.event_names().next().is_some();
+        let mailbox = has_events.then(|| {
             Arc::new(Mailbox::new(
                 binder.table,
                 Vocabulary::new(chart.event_names()),
@@ -50,7 +51,10 @@ impl Plan {
             phase,
             deaf,
         }));
-        let mut scope = outer.with_keys_of(chart.schema.as_ref(), binder.table)?;
+        let mut scope = match &chart.variables {
+            Some(names) => outer.with_variables(names, binder.table),
+            None => outer.with_keys_of(chart.schema.as_ref(), binder.table)?,
+        };
         // A machine that takes no events raises them to the one around it.
         (scope.mailbox, scope.states) = (mailbox.clone().or(scope.mailbox), Some(states.clone()));
 

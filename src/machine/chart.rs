@@ -64,6 +64,8 @@ pub(crate) struct State {
     pub guards: Vec<Deed>,
     pub tree: Option<TreeProgram>,
     pub deferred: Vec<SmolStr>,
+    /// For a final state: its entry hooks raise its parent's done event, to give that a payload.
+    pub raises_done: bool,
     /// The line of the file that it is from.
     pub line: Option<u32>,
 
@@ -149,6 +151,9 @@ pub(crate) struct Chart {
     pub order: Vec<StateId>,
     pub transitions: Vec<Transition>,
     pub schema: Option<Arc<Schema>>,
+    /// For a chart from a file: its variables. Each is the column of that name, whatever its type,
+    /// or else gets a column that only this machine sees.
+    pub variables: Option<Vec<SmolStr>>,
     pub queue_capacity: usize,
     pub remembers_states: bool,
 }

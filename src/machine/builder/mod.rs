@@ -2,6 +2,8 @@
 
 #[cfg(feature = "async")]
 mod awaited;
+#[cfg(feature = "loader")]
+mod loaded;
 mod states;
 mod transitions;
 
@@ -90,6 +92,7 @@ impl<S> Default for MachineBuilder<S> {
             arena,
             transitions: Vec::new(),
             schema: None,
+            variables: None,
             queue_capacity: QUEUE_CAPACITY,
             remembers_states: false,
         };

@@ -209,7 +209,7 @@ impl Run<'_, '_> {
             return agents.fill(self.stage.window.cells(plan.phase), phase::DONE);
         }
         let parent = plan.node(node.parent);
-        if let Some(done) = &parent.done {
+        if let (Some(done), false) = (&parent.done, plan.program.0.state(state).raises_done) {
             self.raise(done, node.parent, agents);
         }
         if let (Shape::Parallel, Some(done)) =

@@ -1,0 +1,27 @@
+//! What only the loaders of files tell a builder.
+
+use smol_str::SmolStr;
+
+use super::MachineBuilder;
+
+impl<S> MachineBuilder<S> {
+    /// Sets the line that errors give for the states and transitions declared next.
+    pub(crate) fn line(mut self, line: u32) -> Self {
+        self.line = Some(line);
+        self
+    }
+
+    /// Names the file's variables. Its schema is then only a default for their columns.
+    pub(crate) fn variables(mut self, names: Vec<SmolStr>) -> Self {
+        self.chart.variables = Some(names);
+        self
+    }
+
+    /// Leaves it to the open final state's entry hooks to raise its parent's done event.
+    pub(crate) fn raises_done(self) -> Self {
+        self.edit("raises_done", |state| {
+            state.raises_done = true;
+            Ok(())
+        })
+    }
+}
