@@ -28,6 +28,10 @@ pub enum ErrorKind {
     WrongLength,
     /// A stated limit of size or nesting is passed, or memory ran out.
     Limit,
+    /// A file uses a part of its format that is not implemented.
+    Unsupported,
+    /// A file cannot be read.
+    Io,
     /// Agents faulted. The call itself completed for all others.
     Fault,
 }

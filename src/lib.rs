@@ -42,6 +42,9 @@ mod machine;
 
 mod world;
 
+#[cfg(feature = "loader")]
+mod formats;
+
 pub mod testing;
 
 pub use blackboard::{
@@ -49,6 +52,8 @@ pub use blackboard::{
     QUEUE_CAPACITY, Schema, ScopeGuard, Value,
 };
 pub use error::{Error, ErrorKind, Result};
+#[cfg(feature = "loader")]
+pub use formats::scxml;
 pub use lanes::SimdLimit;
 pub use logic::{
     Action, ActionReply, Agent, Batch, BatchReply, BoxError, Column, ColumnMut, ConditionReply,
@@ -89,4 +94,7 @@ mod manual {
     mod extending {}
     #[doc = include_str!("../docs/debugging.md")]
     mod debugging {}
+    #[cfg(feature = "loader")]
+    #[doc = include_str!("../docs/scxml.md")]
+    mod scxml {}
 }
