@@ -1,4 +1,4 @@
-//! Column storage, and all of the crate's `unsafe`.
+//! Column storage, where `unsafe` lends rows to threads and cells to loops.
 //!
 //! A [`Table`] owns one allocation per column. It lends disjoint row ranges as [`Window`]s, one
 //! per block, and a window lends either cells (shared) or a [`RowMut`] (exclusive), never both.
@@ -13,6 +13,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::column::{Chunk, Col, ColumnType, PAGE_ROWS, Store};
 use super::schema::{Declaration, Key};
+
+/// About how many values stay in the last cache from one tick to the next.
+const CACHED_VALUES: usize = 3_000_000;
 
 /// Where one column's values are. `base` is renewed whenever its store changes.
 struct Slot {
@@ -49,6 +52,8 @@ pub(crate) struct Table {
     /// By column: the flags that are set for a row when the column is written there.
     watchers: Vec<Vec<Col<u8>>>,
     views: Vec<Vec<Access>>,
+    /// The columns that loops run over in place, each with the size of its values.
+    streamed: Vec<(u32, usize)>,
     len: usize,
     watched: bool,
 }
@@ -98,6 +103,13 @@ impl Table {
         self.watched = true;
     }
 
+    /// Has [`Window::fetch_ahead`] cover a column.
+    pub fn stream(&mut self, column: u32, value_size: usize) {
+        if let Err(place) = self.streamed.binary_search(&(column, value_size)) {
+            self.streamed.insert(place, (column, value_size));
+        }
+    }
+
     /// The current shape, for [`undo`](Self::undo).
     pub fn checkpoint(&self) -> (usize, usize) {
         (self.slots.len(), self.views.len())
@@ -109,6 +121,7 @@ impl Table {
         let dangling = |access: &Access| access.column as usize >= columns;
         assert!(!self.views.iter().flatten().any(dangling));
         self.slots.truncate(columns);
+        self.streamed.retain(|it| (it.0 as usize) < columns);
         self.watchers.truncate(columns);
         for watchers in &mut self.watchers {
             watchers.retain(|flag| flag.index() < columns);
@@ -235,7 +248,7 @@ impl Table {
     /// Callers hold the table exclusively and never lend a row twice.
     #[inline]
     fn window(&self, start: usize, len: usize, padded: usize) -> Window<'_> {
-        Window { table: self, slots: &self.slots, start, len, padded }
+        Window { table: self, slots: &self.slots, fetched: (usize::MAX, 0), start, len, padded }
     }
 }
 
@@ -278,7 +291,11 @@ impl<'t> Blocks<'t> {
     pub fn claim(&self) -> Option<Window<'t>> {
         let start = (self.next.fetch_add(1, Ordering::Relaxed)).checked_mul(self.size)?;
         let len = self.table.len.checked_sub(start)?.min(self.size);
-        (len > 0).then(|| (self.table).window(start, len, len.next_multiple_of(PAGE_ROWS)))
+        let mut window = self.table.window(start, len, len.next_multiple_of(PAGE_ROWS));
+        if self.table.len * self.table.streamed.len() > CACHED_VALUES {
+            window.fetched = (0, 0);
+        }
+        (len > 0).then_some(window)
     }
 }
 
@@ -286,6 +303,8 @@ impl<'t> Blocks<'t> {
 pub(crate) struct Window<'t> {
     table: &'t Table,
     slots: &'t [Slot],
+    /// How far the next block has been fetched: a position among the streamed columns, and bytes.
+    fetched: (usize, usize),
     start: usize,
     len: usize,
     padded: usize,
@@ -311,6 +330,33 @@ impl Window<'_> {
             let first = base(self.slots, column).add(self.start);
             slice::from_raw_parts(first.cast(), self.padded)
         }
+    }
+
+    pub fn fetches_ahead(&self) -> bool {
+        self.fetched.0 != usize::MAX
+    }
+
+    /// Asks the cache for a little more of the next block. Called between passes over this one, it
+    /// keeps memory busy while they compute, in a table that is too large for the cache.
+    #[inline(always)]
+    pub fn fetch_ahead(&mut self) {
+        const BYTES: usize = 24 * 64;
+        let (position, done) = self.fetched;
+        let Some(&(column, size)) = self.table.streamed.get(position) else { return };
+        self.fetched = if done + BYTES < self.len * size {
+            (position, done + BYTES)
+        } else {
+            (position + 1, 0)
+        };
+        let first =
+            self.slots[column as usize].base.wrapping_add((self.start + self.len) * size + done);
+        #[cfg(target_arch = "x86_64")]
+        for line in (0..BYTES).step_by(64) {
+            use std::arch::x86_64::{_MM_HINT_T2, _mm_prefetch};
+            // SAFETY: a prefetch accesses nothing, so any address will do.
+            unsafe { _mm_prefetch::<_MM_HINT_T2>(first.wrapping_add(line).cast()) };
+        }
+        let _ = first;
     }
 
     /// The same cells in SIMD-sized pieces.

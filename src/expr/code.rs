@@ -14,13 +14,15 @@ pub(crate) struct Code {
     pub(super) body: std::ops::Range<usize>,
     /// Each written column, and how many steps of the body come before it counts as written.
     pub(super) writes: Vec<(usize, u32)>,
+    /// The columns that steps use in place, each with the size of its values.
+    pub columns: Vec<(u32, usize)>,
     /// Where the agents that pass the test end up, if there is a test.
     pub(super) passed: Option<Mask>,
 }
 
 impl Code {
     /// Runs for `agents`, and moves out those that pass the test. Faults are raised on the stage.
-    #[inline]
+    #[inline(always)]
     pub fn run<L: Lanes>(&self, stage: &mut Stage<'_>, agents: &mut L) -> L {
         agents.thin(self.body.len());
         self.run_strips(stage, agents.layout());
@@ -45,7 +47,10 @@ impl Code {
         };
         match layout {
             Layout::Mask(words) => {
-                for words in words.chunks(STRIP_ROWS / PAGE_ROWS) {
+                // Shorter passes spread the fetching more evenly.
+                let rows =
+                    if frame.stage.window.fetches_ahead() { STRIP_ROWS / 4 } else { STRIP_ROWS };
+                for words in words.chunks(rows / PAGE_ROWS) {
                     frame.words = words.len();
                     frame.mask(Mask::LIVE).copy_from_slice(words);
                     self.run_strip(&mut frame, self.body.clone());
@@ -72,7 +77,12 @@ impl Code {
                 set_watchers(frame, column);
             }
         }
-        (self.steps[next..steps.end].iter()).for_each(|step| step(frame));
+        for step in &self.steps[next..steps.end] {
+            if frame.rows.is_none() {
+                frame.stage.window.fetch_ahead();
+            }
+            step(frame);
+        }
 
         if let Some(passed) = self.passed {
             let registers = &mut *frame.registers;
@@ -83,7 +93,7 @@ impl Code {
                 (to, from) => to.copy_from_slice(from),
             }
         }
-        frame.first += STRIP_ROWS;
+        frame.first += frame.words * PAGE_ROWS;
     }
 }
 

@@ -6,7 +6,7 @@ use std::hint::black_box;
 
 use bytemuck::{Pod, cast};
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, f32x16, i32x16, i64x8, mask32x16, mask64x8};
+use fearless_simd::{Level, dispatch, f32x16, i8x32, i32x16, i64x8, mask32x16, mask64x8};
 
 use super::frame::{Frame, Lanes, Mask, PARTS, Source, Step};
 use super::number::Number;
@@ -55,16 +55,19 @@ fn blend<S: Simd, T: Pod>(
     cast(old)
 }
 
-/// One bit for each lane that passes `test`.
+/// One bit for each lane of two chunks that passes `test`.
 #[inline(always)]
-fn pack<S: Simd, T>(simd: S, test: impl Fn(usize) -> bool) -> u16 {
-    if size_of::<T>() == 4 {
-        let passed = i32x16::load_array(simd, from_fn(|lane| -i32::from(test(lane))));
-        return passed.simd_lt(0).to_bitmask() as u16;
+fn pack<S: Simd, T: Copy>(
+    simd: S,
+    a: [Values<T>; 2],
+    b: [Values<T>; 2],
+    test: impl Fn(T, T) -> bool,
+) -> u64 {
+    let mut passed = [0; 2 * CHUNK_ROWS];
+    for ((passed, &a), &b) in passed.iter_mut().zip(a.as_flattened()).zip(b.as_flattened()) {
+        *passed = -i8::from(test(a, b));
     }
-    let low = i64x8::load_array(simd, from_fn(|lane| -i64::from(test(lane))));
-    let high = i64x8::load_array(simd, from_fn(|lane| -i64::from(test(lane + 8))));
-    (low.simd_lt(0).to_bitmask() | high.simd_lt(0).to_bitmask() << 8) as u16
+    i8x32::load_array(simd, passed).simd_lt(0).to_bitmask()
 }
 
 /// Runs `$body` for each word `$i`, with `$b(part)` as a chunk of the source there. The loop is
@@ -187,10 +190,9 @@ pub(super) fn split<T: Number>(
         let (yes, no) = (cells.mask(into.yes), cells.mask(into.no));
         for_words!(cells, b, |i, b| {
             let mut passed = 0;
-            for part in 0..PARTS {
-                let (a, b) = (a[i][part].get().0, b(part));
-                let bits = pack::<_, T>(simd, |lane| test(a[lane], b[lane]));
-                passed |= u64::from(bits) << (part * CHUNK_ROWS);
+            for part in [0, 2] {
+                let a = [a[i][part].get().0, a[i][part + 1].get().0];
+                passed |= pack(simd, a, [b(part), b(part + 1)], test) << (part * CHUNK_ROWS);
             }
             let within = within[i].get();
             yes[i].set(within & passed);

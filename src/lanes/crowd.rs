@@ -7,7 +7,7 @@ use std::cell::Cell;
 
 use super::groups::CrowdGroups;
 use super::pool::{Buffer, Pool};
-use super::{Lanes, Layout, lists, masks};
+use super::{Key, Lanes, Layout, lists, masks};
 use crate::blackboard::PAGE_ROWS;
 
 /// A mask with more than this many rows per word never becomes a list. The fewer passes are ahead
@@ -159,10 +159,11 @@ impl Clone for Crowd<'_> {
     fn clone(&self) -> Self {
         Self(self.0.as_ref().map(|held| {
             let mut copy = Held::new(held.pool, held.is_mask);
-            if held.is_mask {
-                copy.words_mut(held.pool).fill(0);
+            match held.is_mask {
+                true => copy.words_mut(held.pool).copy_from_slice(held.words(held.pool)),
+                false => lists::copy(held.items(), copy.room(), held.len, u32::MAX),
             }
-            copy.append(held);
+            copy.len = held.len;
             copy
         }))
     }
@@ -188,6 +189,13 @@ impl<'p> Lanes for Crowd<'p> {
             (_, None) => {}
             (Some(held), Some(other)) => held.join(other),
             (empty, other) => *empty = other,
+        }
+    }
+
+    fn add_copy(&mut self, other: &Self) {
+        match (&mut self.0, &other.0) {
+            (Some(held), Some(other)) if held.is_mask => held.append(other),
+            _ => self.add(other.clone()),
         }
     }
 
@@ -284,7 +292,7 @@ impl<'p> Lanes for Crowd<'p> {
     }
 
     #[inline]
-    fn group<K: Copy + Into<u16>>(self, column: &[Cell<K>], keys: &[u16]) -> CrowdGroups<'p> {
+    fn group<K: Key>(self, column: &[Cell<K>], keys: &[u16]) -> CrowdGroups<'p> {
         CrowdGroups::new(self, column, keys)
     }
 }

@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use super::crowd::{Crowd, Held};
 use super::pool::LIST_SLACK;
-use super::{Groups, Lanes, lists};
+use super::{Groups, Key, Lanes, lists};
 
 /// Up to this many keys, a mask is compared with each. Beyond, sorting is cheaper.
 const FEW_KEYS: usize = 8;
@@ -33,7 +33,7 @@ fn bits_for(largest: usize) -> u32 {
 impl<'p> CrowdGroups<'p> {
     pub(super) fn new<K>(mut set: Crowd<'p>, column: &[Cell<K>], keys: &[u16]) -> Self
     where
-        K: Copy + Into<u16>,
+        K: Key,
     {
         let Some(held) = &set.0 else {
             return Self::Empty;
@@ -64,7 +64,10 @@ impl<'p> CrowdGroups<'p> {
         for (index, &key) in keys.iter().enumerate().rev() {
             let group = match index {
                 0 => set.take(),
-                _ => set.extract_where(column, |found| found.into() == key),
+                _ => {
+                    let key = K::try_from(key).unwrap_or_default();
+                    set.extract_where(column, |found| found == key)
+                }
             };
             if !group.is_empty() {
                 sets.push((key, group));

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use super::{Groups, Lanes, Layout};
+use super::{Groups, Key, Lanes, Layout};
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Lone(bool);
@@ -84,7 +84,7 @@ impl Lanes for Lone {
     }
 
     #[inline]
-    fn group<K: Copy + Into<u16>>(self, column: &[Cell<K>], keys: &[u16]) -> Option<u16> {
+    fn group<K: Key>(self, column: &[Cell<K>], keys: &[u16]) -> Option<u16> {
         self.0.then(|| match keys {
             [only] => *only,
             _ => column[0].get().into(),

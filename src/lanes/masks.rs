@@ -114,24 +114,27 @@ const FEW_BITS: usize = 3;
 
 /// Writes the numbers of the `count` set bits to `rows`, and may write a few items more.
 pub(super) fn list(level: Level, words: &[u64], count: usize, rows: &mut [u32]) {
-    if count <= words.len() * FEW_BITS {
-        dispatch!(level, _ => list_sparse(words, rows));
+    if count <= words.len() {
+        dispatch!(level, _ => list_sparse::<3>(words, rows));
+    } else if count <= words.len() * FEW_BITS {
+        dispatch!(level, _ => list_sparse::<6>(words, rows));
     } else {
         dispatch!(level, simd => list_dense(simd, words, rows));
     }
 }
 
+/// Writes `AT_ONCE` rows per word whether or not it has so many, which seldom needs a branch.
 #[inline(always)]
-fn list_sparse(words: &[u64], rows: &mut [u32]) {
+fn list_sparse<const AT_ONCE: usize>(words: &[u64], rows: &mut [u32]) {
     let mut end = 0;
     for (index, &word) in words.iter().enumerate() {
         let (mut bits, mut at) = (word, end);
         loop {
-            for row in &mut rows[at..][..2 * FEW_BITS] {
+            for row in &mut rows[at..][..AT_ONCE] {
                 *row = (index * PAGE_ROWS) as u32 + bits.trailing_zeros();
                 bits &= bits.wrapping_sub(1);
             }
-            at += 2 * FEW_BITS;
+            at += AT_ONCE;
             if bits == 0 {
                 break;
             }

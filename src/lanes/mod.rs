@@ -22,6 +22,12 @@ pub(crate) use masks::fill_first;
 pub(crate) use pool::Pool;
 pub use pool::SimdLimit;
 
+/// The values of a column that sets are grouped by.
+pub(crate) trait Key: Copy + Default + PartialEq + Into<u16> + TryFrom<u16> {}
+
+impl Key for u8 {}
+impl Key for u16 {}
+
 /// How a set's rows are held.
 #[derive(Clone, Copy)]
 pub(crate) enum Layout<'a> {
@@ -59,6 +65,11 @@ pub(crate) trait Lanes: Default + Clone {
 
     /// Joins a set that shares no row with this one.
     fn add(&mut self, other: Self);
+
+    #[inline]
+    fn add_copy(&mut self, other: &Self) {
+        self.add(other.clone());
+    }
 
     #[inline]
     fn with(mut self, other: Self) -> Self {
@@ -114,7 +125,7 @@ pub(crate) trait Lanes: Default + Clone {
 
     /// Sorts the rows by their key. Every row's key is one of the ascending `keys`;
     /// if there is just one, `column` is not read.
-    fn group<K: Copy + Into<u16>>(self, column: &[Cell<K>], keys: &[u16]) -> Self::Groups;
+    fn group<K: Key>(self, column: &[Cell<K>], keys: &[u16]) -> Self::Groups;
 }
 
 /// Sets that share a key each, handed out by ascending key. The default has none.

@@ -150,6 +150,9 @@ impl Binder<'_> {
                 Form::Code(self.compiler.compile(scope, Some(statements), until.as_deref())?)
             }
         };
+        if let Form::Code(code) = &form {
+            code.columns.iter().for_each(|&(column, size)| self.table.stream(column, size));
+        }
         Ok(Logic { form, role, site })
     }
 }

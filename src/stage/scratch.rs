@@ -9,8 +9,8 @@ use super::Cause;
 use crate::blackboard::{CHUNK_ROWS, Chunk, PAGE_ROWS, Value};
 use crate::lanes::Pool;
 
-/// Expressions take this many rows at a time, so that their registers stay in the first cache.
-pub(crate) const STRIP_ROWS: usize = 1024;
+/// Expressions take this many rows at a time, so that their registers stay in the cache.
+pub(crate) const STRIP_ROWS: usize = 4096;
 
 /// The kinds of register.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -1,20 +1,47 @@
 //! A world's own threads.
+//!
+//! They are those of a rayon pool. Handing rayon a job allocates, so each thread gets one job that
+//! lasts, and waits in it for work. The caller works too, and never waits for a helper to wake.
 
-use std::sync::OnceLock;
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-/// The pool is started on first use, so a small world never has threads.
+/// How often the caller looks before it sleeps until the helpers have ended their last block.
+const SPINS: usize = 4000;
+
+/// The threads start on first use, so a small world has none.
 pub(crate) struct Workers {
     /// How many threads may work at once, the caller's included. Zero is one per core.
     wanted: usize,
     count: OnceLock<usize>,
-    pool: OnceLock<Option<ThreadPool>>,
+    crew: OnceLock<Option<(ThreadPool, Arc<Crew>)>>,
+}
+
+#[derive(Default)]
+struct Crew {
+    board: Mutex<Board>,
+    posted: Condvar,
+    finished: Condvar,
+    /// The helpers that are in the work. It changes only under the lock.
+    busy: AtomicUsize,
+}
+
+#[derive(Default)]
+struct Board {
+    work: Option<&'static (dyn Fn() + Sync)>,
+    /// How many more helpers may join it.
+    seats: usize,
+    panic: Option<Box<dyn Any + Send>>,
+    closed: bool,
 }
 
 impl Workers {
     pub fn new(wanted: usize) -> Self {
-        Self { wanted, count: OnceLock::new(), pool: OnceLock::new() }
+        Self { wanted, count: OnceLock::new(), crew: OnceLock::new() }
     }
 
     pub fn count(&self) -> usize {
@@ -24,26 +51,82 @@ impl Workers {
         })
     }
 
-    /// Runs `job` on each item: the first on this thread, and the others on the pool's.
-    /// If the system grants no threads, this thread does it all.
-    pub fn each<T: Send>(&self, items: impl IntoIterator<Item = T>, job: impl Fn(T) + Sync) {
-        let Some(pool) = self.pool() else {
-            return items.into_iter().for_each(job);
-        };
-        let (mut items, job) = (items.into_iter(), &job);
-        let own = items.next();
-        pool.in_place_scope(|scope| {
-            items.for_each(|item| scope.spawn(move |_| job(item)));
-            own.map(job);
-        });
+    /// Calls `work` on this thread and on up to `threads - 1` others. Each call must go on until
+    /// nothing is left, since the others may come late or, if they are in use, not at all.
+    pub fn share(&self, threads: usize, work: impl Fn() + Sync) {
+        match (threads > 1).then(|| self.crew.get_or_init(|| self.start())) {
+            Some(Some((_, crew))) => crew.share(threads - 1, &work),
+            _ => work(),
+        }
     }
 
-    fn pool(&self) -> Option<&ThreadPool> {
-        let start = || {
-            let helpers = Some(self.count() - 1).filter(|&helpers| helpers > 0)?;
-            let builder = ThreadPoolBuilder::new().num_threads(helpers);
-            builder.thread_name(|index| format!("stateup-{index}")).build().ok()
-        };
-        self.pool.get_or_init(start).as_ref()
+    /// `None` if the system grants no threads.
+    fn start(&self) -> Option<(ThreadPool, Arc<Crew>)> {
+        let builder = ThreadPoolBuilder::new().num_threads(self.count() - 1);
+        let pool = builder.thread_name(|index| format!("stateup-{index}")).build().ok()?;
+        let crew = Arc::new(Crew::default());
+        let helping = crew.clone();
+        pool.spawn_broadcast(move |_| helping.help());
+        Some((pool, crew))
+    }
+}
+
+impl Drop for Workers {
+    fn drop(&mut self) {
+        if let Some(Some((_, crew))) = self.crew.get() {
+            crew.board().closed = true;
+            crew.posted.notify_all();
+        }
+    }
+}
+
+impl Crew {
+    fn board(&self) -> MutexGuard<'_, Board> {
+        self.board.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn share(&self, seats: usize, work: &(dyn Fn() + Sync)) {
+        let mut board = self.board();
+        if board.work.is_some() {
+            drop(board);
+            return work();
+        }
+        // SAFETY: a helper uses the reference only while it counts as busy, and it can start to
+        // only while there are seats. Nothing below unwinds or returns before both are zero.
+        #[allow(unsafe_code)]
+        let lasting =
+            unsafe { std::mem::transmute::<&(dyn Fn() + Sync), &'static (dyn Fn() + Sync)>(work) };
+        (board.work, board.seats) = (Some(lasting), seats);
+        drop(board);
+        self.posted.notify_all();
+
+        let own = catch_unwind(AssertUnwindSafe(work));
+        self.board().seats = 0;
+        let is_busy = || self.busy.load(Ordering::Relaxed) > 0;
+        (0..SPINS).take_while(|_| is_busy()).for_each(|_| std::hint::spin_loop());
+        let waited = self.finished.wait_while(self.board(), |_| is_busy());
+        let mut board = waited.unwrap_or_else(PoisonError::into_inner);
+        board.work = None;
+        let panic = board.panic.take().or(own.err());
+        drop(board);
+        panic.into_iter().for_each(|panic| resume_unwind(panic));
+    }
+
+    fn help(&self) {
+        loop {
+            let waited = self.posted.wait_while(self.board(), |it| it.seats == 0 && !it.closed);
+            let mut board = waited.unwrap_or_else(PoisonError::into_inner);
+            let Some(work) = board.work.filter(|_| !board.closed) else { return };
+            board.seats -= 1;
+            self.busy.fetch_add(1, Ordering::Relaxed);
+            drop(board);
+
+            let result = catch_unwind(AssertUnwindSafe(work));
+            let mut board = self.board();
+            board.panic = board.panic.take().or(result.err());
+            self.busy.fetch_sub(1, Ordering::Relaxed);
+            drop(board);
+            self.finished.notify_one();
+        }
     }
 }

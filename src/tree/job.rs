@@ -71,5 +71,5 @@ pub(crate) fn work_off(workers: &Workers, work: Vec<Work<'_>>) {
     let threads = workers.count().min(work.len());
     let queue = Mutex::new(work.into_iter());
     let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
-    workers.each(0..threads, |_| std::iter::from_fn(next).for_each(|work| work()));
+    workers.share(threads, || std::iter::from_fn(next).for_each(|work| work()));
 }

@@ -1,5 +1,6 @@
 //! Cuts populations into blocks and hands them to threads.
 
+use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
 use fearless_simd::Level;
@@ -139,7 +140,13 @@ impl Scheduler {
         };
         let desks = &mut self.desks[..threads];
         match shared.filter(|_| threads > 1) {
-            Some(context) => workers.each(&mut *desks, |desk| work(desk, Context::Shared(context))),
+            Some(context) => {
+                let free = Mutex::new(desks.iter_mut());
+                let next = || free.lock().unwrap_or_else(PoisonError::into_inner).next();
+                workers.share(threads, || {
+                    work(next().expect("a desk for each thread"), Context::Shared(context))
+                });
+            }
             None => work(&mut desks[0], moment.context),
         }
         desks.iter_mut().for_each(|desk| self.report.append(&mut desk.report));

@@ -29,6 +29,7 @@ pub(super) struct Emitter {
     body: Vec<Step>,
     scatters: Vec<Step>,
     writes: Vec<(usize, u32)>,
+    sizes: Vec<(u32, usize)>,
     passed: Option<Mask>,
     needs: Needs,
     /// The register of each column, and whether it is written.
@@ -51,6 +52,7 @@ impl Emitter {
             body: Vec::new(),
             scatters: Vec::new(),
             writes: Vec::new(),
+            sizes: Vec::new(),
             passed: None,
             needs,
             columns: HashMap::new(),
@@ -65,7 +67,13 @@ impl Emitter {
         let body = self.gathers.len()..self.gathers.len() + self.body.len();
         self.gathers.append(&mut self.body);
         self.gathers.append(&mut self.scatters);
-        Code { steps: self.gathers, body, writes: self.writes, passed: self.passed }
+        Code {
+            steps: self.gathers,
+            body,
+            writes: self.writes,
+            columns: self.sizes,
+            passed: self.passed,
+        }
     }
 
     fn start_statement(&mut self, source: &Arc<str>) {
@@ -166,6 +174,7 @@ impl Emitter {
         let column = Col::at(index);
         let lanes = Lanes { register, column };
         if known.is_none() {
+            self.sizes.push((index, size_of::<T>()));
             (self.gathers).push(kernels::load(self.level, lanes, column, |value: T| value));
         }
         if written && !was_written {

@@ -168,7 +168,7 @@ impl Run<'_, '_> {
         agents
     }
 
-    #[inline]
+    #[inline(always)]
     fn arrive<L: Lanes>(&mut self, state: u32, agents: &L) {
         let (plan, window) = (self.plan, &mut self.stage.window);
         if state == ROOT {
@@ -177,17 +177,22 @@ impl Run<'_, '_> {
         let presence = plan.node(state).presence;
         presence.cursor.point(window, agents, presence.key);
         if plan.visited.is_used() {
-            agents.for_each(|row| {
-                let mut row = window.plain_row(row);
-                let entered = &mut row.state(plan.visited).entered;
-                entered.reserve_exact(HISTORY_LENGTH - entered.len());
-                if entered.len() == HISTORY_LENGTH {
-                    entered.pop_front();
-                }
-                entered.push_back(state);
-            });
+            self.add_to_history(state, agents);
         }
         self.stage.note(agents, plan.first_site + state, TraceStep::Entered);
+    }
+
+    #[inline(never)]
+    fn add_to_history<L: Lanes>(&mut self, state: u32, agents: &L) {
+        agents.for_each(|row| {
+            let mut row = self.stage.window.plain_row(row);
+            let entered = &mut row.state(self.plan.visited).entered;
+            entered.reserve_exact(HISTORY_LENGTH - entered.len());
+            if entered.len() == HISTORY_LENGTH {
+                entered.pop_front();
+            }
+            entered.push_back(state);
+        });
     }
 
     #[inline(never)]

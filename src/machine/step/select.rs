@@ -127,7 +127,7 @@ impl<'r> Run<'r, '_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn update_own<L: Lanes>(&mut self, state: u32, agents: &mut L) {
         let node = self.plan.node(state);
         self.deeds(&node.on_update, agents);
@@ -170,7 +170,7 @@ impl<'r> Run<'r, '_> {
     }
 
     /// Moves out the agents that pass the transition's tests and its chance, and meet no veto.
-    #[inline]
+    #[inline(always)]
     fn extract_enabled<L: Lanes>(&mut self, transition: u32, agents: &mut L) -> L {
         let edge = &self.plan.transitions[transition as usize];
         let mut enabled = agents.take();
@@ -193,13 +193,18 @@ impl<'r> Run<'r, '_> {
         allowed
     }
 
+    #[inline(never)]
+    fn keep_enabled<L: Lanes>(&mut self, transition: u32, mut agents: L) -> L {
+        self.extract_enabled(transition, &mut agents)
+    }
+
     /// Moves out the agents for whom no state that the choice would enter has a veto.
     pub(super) fn extract_allowed<L: Lanes>(&mut self, choice: Choice, agents: &mut L) -> L {
         let allowed = self.enter_by(choice, agents.clone(), Walk::Check);
         agents.extract_common(&allowed)
     }
 
-    #[inline]
+    #[inline(always)]
     fn extract_passing<L: Lanes>(&mut self, test: &Test, transition: u32, agents: &mut L) -> L {
         let mut faulted = L::default();
         let passed = match test {
@@ -251,7 +256,7 @@ impl<'r> Run<'r, '_> {
                 return Numbers::Same(DISABLED);
             }
             let (mut enabled, mut faulted) =
-                (self.extract_enabled(transition, &mut agents.clone()), L::default());
+                (self.keep_enabled(transition, agents.clone()), L::default());
             let numbers = weight.numbers(self.stage, &mut enabled, &mut faulted);
             self.forgiven(faulted);
             let weights = &*arena.alloc_slice_fill_clone(rows, &std::cell::Cell::new(DISABLED));

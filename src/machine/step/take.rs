@@ -57,7 +57,8 @@ impl Run<'_, '_> {
         #[cfg(feature = "tracing")]
         let _spans: Vec<_> = chosen.iter().filter_map(|it| span(plan, it.0, it.1.len())).collect();
         // One agent's domains do not overlap, so their order is that of the states in them.
-        let mut by_domain = bumpalo::collections::Vec::new_in(chosen.bump());
+        let mut by_domain =
+            bumpalo::collections::Vec::with_capacity_in(chosen.len(), chosen.bump());
         for (index, (choice, agents)) in chosen.iter_mut().enumerate() {
             match (*choice, plan.route(*choice)) {
                 (Choice::Defer(state), _) => self.effect(Effect::Hold(state), agents),
@@ -65,14 +66,16 @@ impl Run<'_, '_> {
                 (_, route) => by_domain.extend(route.map(|(domain, _)| (domain, index))),
             }
         }
-        by_domain.sort_unstable();
+        by_domain.sort_unstable_by_key(|&(domain, _)| domain);
 
         for same_domain in by_domain.chunk_by(|a, b| a.0 == b.0).rev() {
-            let mut leaving = L::default();
-            same_domain.iter().for_each(|&(_, index)| leaving.add(chosen[index].1.clone()));
-            leaving.fill(self.stage.window.cells(plan.changed), true);
-            if chosen[same_domain[0].1].0 != Choice::Start {
-                self.exit_below(same_domain[0].0, leaving);
+            let (domain, first) = same_domain[0];
+            let idle =
+                plan.node(domain).few_mind_exit.as_deref() == Some(&[]) && !self.stage.is_traced();
+            if !idle && chosen[first].0 != Choice::Start {
+                let mut leaving = L::default();
+                same_domain.iter().for_each(|&(_, index)| leaving.add_copy(&chosen[index].1));
+                self.exit_below(domain, leaving);
             }
         }
         for (choice, agents) in &mut chosen {
@@ -88,11 +91,12 @@ impl Run<'_, '_> {
         for &(_, index) in &by_domain {
             let (choice, agents) = &mut chosen[index];
             let entered = self.enter_by(*choice, agents.take(), Walk::Enter);
-            if plan.held.is_used() {
-                moved.unite(entered);
-            }
+            if plan.traits.has_regions { moved.unite(entered) } else { moved.add(entered) }
         }
-        self.effect(Effect::Replay, &mut moved);
+        moved.fill(self.stage.window.cells(plan.changed), true);
+        if plan.held.is_used() {
+            self.effect(Effect::Replay, &mut moved);
+        }
     }
 
     /// Exits a state and all that is active below it, innermost and last first.
@@ -179,12 +183,16 @@ impl Run<'_, '_> {
         }
     }
 
+    #[inline(always)]
     fn enter<L: Lanes>(&mut self, state: u32, targets: &[u32], agents: L, walk: Walk) -> L {
         let agents = self.visit(state, agents, walk);
+        if self.plan.node(state).children.is_empty() {
+            return agents;
+        }
         self.enter_below(state, targets, agents, walk)
     }
 
-    #[inline]
+    #[inline(always)]
     fn visit<L: Lanes>(&mut self, state: u32, mut agents: L, walk: Walk) -> L {
         let node = self.plan.node(state);
         match walk {
