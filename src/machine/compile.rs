@@ -185,6 +185,7 @@ fn initial_targets(chart: &Chart, names: &Names<u32>, index: u32) -> Result<Vec<
             (Some(first), _) if needed => Err(structure("it has children but no initial one")
                 .at(chart.state(holder).place())
                 .fix(format!("name one, as in `initial_child(\"{first}\")`"))),
+            _ if starts_here => Ok(chart.state(holder).children.clone()),
             _ => Ok(targets),
         };
     }
