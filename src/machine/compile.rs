@@ -26,7 +26,8 @@ fn limit(message: String) -> Error {
 }
 
 pub(super) fn compile(mut chart: Chart) -> Result<MachineProgram> {
-    if chart.order.len() > MAX_STATES {
+    // The root is not one of them.
+    if chart.order.len() - 1 > MAX_STATES {
         return Err(limit(format!("a machine has at most {MAX_STATES} states")));
     }
     if chart.event_names().collect::<BTreeSet<_>>().len() > Vocabulary::MAX_NAMES {
