@@ -228,10 +228,14 @@ impl Run<'_, '_> {
     fn keep_done<L: Lanes>(&self, state: u32, mut agents: L) -> L {
         let (plan, node) = (self.plan, self.plan.node(state));
         if node.shape == Shape::Parallel {
-            return node
-                .children
-                .iter()
-                .fold(agents, |agents, &region| self.keep_done(region, agents));
+            // Regions are entered in order, so the last is the likeliest not to be done.
+            for &region in node.children.iter().rev() {
+                agents = self.keep_done(region, agents);
+                if agents.is_empty() {
+                    break;
+                }
+            }
+            return agents;
         }
         let mut done = L::default();
         for child in node
