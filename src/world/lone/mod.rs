@@ -214,7 +214,10 @@ impl Instance {
 
     /// If the agent goes by its clock, timers that start between ticks must start now.
     fn catch_up(&mut self) -> Result<()> {
-        if self.stopwatch.is_running() {
+        if self.world.ticks == 0 {
+            // Only the first tick shows whether it does. One that reads the clock counts from here.
+            self.stopwatch.lap();
+        } else if self.stopwatch.is_running() {
             self.world.time.pass(self.stopwatch.lap())?;
         }
         Ok(())
