@@ -10,7 +10,7 @@ use std::sync::Arc;
 use slotmap::SlotMap;
 use smol_str::SmolStr;
 
-use super::chart::{Chart, MachineProgram, State, StateId, Transition};
+use super::chart::{Chart, MachineProgram, Shape, State, StateId, Transition};
 use super::compile::{compile, structure};
 use crate::blackboard::{QUEUE_CAPACITY, Schema};
 use crate::error::{Error, Result};
@@ -77,6 +77,8 @@ pub struct MachineBuilder<S> {
     after_transition: bool,
     /// The parents named by `region`, which become parallel.
     region_parents: Vec<SmolStr>,
+    /// The states that have an `on_done`.
+    awaiting_done: Vec<StateId>,
     pub(crate) keys: Vec<(SmolStr, S)>,
     line: Option<u32>,
     error: Option<Error>,
@@ -93,12 +95,13 @@ impl<S> Default for MachineBuilder<S> {
             queue_capacity: QUEUE_CAPACITY,
             remembers_states: false,
         };
-        let (region_parents, keys) = Default::default();
+        let (region_parents, awaiting_done, keys) = Default::default();
         Self {
             chart,
             open: None,
             after_transition: false,
             region_parents,
+            awaiting_done,
             keys,
             line: None,
             error: None,
@@ -142,7 +145,9 @@ impl<S> MachineBuilder<S> {
                 states::make_parallel(state).map_err(|error| error.at(state.place()))?;
             }
         }
-        compile(self.chart)
+        let program = compile(self.chart)?;
+        self.awaiting_done.iter().try_for_each(|&state| check_can_be_done(&program.0, state))?;
+        Ok(program)
     }
 
     fn attempt(mut self, change: impl FnOnce(&mut Self) -> Result<()>) -> Self {
@@ -185,4 +190,15 @@ impl<S> MachineBuilder<S> {
 fn no_open_state(method: &str) -> Error {
     structure(format!("`{method}` must follow the state that it belongs to"))
         .fix("open one with `state(…)`")
+}
+
+fn check_can_be_done(chart: &Chart, key: StateId) -> Result<()> {
+    let state = &chart.arena[key];
+    let ends_it = |&child: &u32| chart.state(child).shape == Shape::Final;
+    if state.shape == Shape::Parallel || state.children.iter().any(ends_it) {
+        return Ok(());
+    }
+    Err(structure("it is never done")
+        .at(format!("{}, on_done", state.place()))
+        .fix("put a `final_state` inside it"))
 }
