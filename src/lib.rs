@@ -42,6 +42,8 @@ mod machine;
 
 mod world;
 
+pub mod visualization;
+
 pub mod testing;
 
 pub use blackboard::{

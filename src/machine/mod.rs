@@ -4,7 +4,7 @@
 
 mod bind;
 mod builder;
-mod chart;
+pub(crate) mod chart;
 mod compile;
 mod inspect;
 mod leaf;
