@@ -109,7 +109,9 @@ impl Crew {
         board.work = None;
         let panic = board.panic.take().or(own.err());
         drop(board);
-        panic.into_iter().for_each(|panic| resume_unwind(panic));
+        if let Some(panic) = panic {
+            resume_unwind(panic);
+        }
     }
 
     fn help(&self) {
