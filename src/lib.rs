@@ -62,8 +62,8 @@ pub use machine::{
 };
 pub use stage::{ContextRef, MAX_TURNS, TraceStep};
 pub use tree::{
-    Abort, Composite, MAX_CHILDREN, MAX_DEPTH, MAX_NODES, Next, NodeId, NodeRef, Remember, Subtree,
-    Task, TreeBuilder, TreeProgram,
+    Abort, Composite, MAX_CHILDREN, MAX_DEPTH, MAX_NODES, MAX_TOTAL_DEPTH, Next, NodeId, NodeRef,
+    Remember, Subtree, Task, TreeBuilder, TreeProgram,
 };
 #[cfg(feature = "async")]
 pub use tree::{AsyncEnd, CancelToken};

@@ -151,6 +151,8 @@ pub(crate) struct Chart {
     pub schema: Option<Arc<Schema>>,
     pub queue_capacity: usize,
     pub remembers_states: bool,
+    /// Once compiled: its levels, with those of the programs inside it.
+    pub levels: usize,
 }
 
 impl Chart {

@@ -11,6 +11,7 @@ use super::chart::{
 };
 use crate::blackboard::Vocabulary;
 use crate::error::{Error, ErrorKind, Result};
+use crate::tree::{TreeProgram, check_total_depth};
 
 /// The most states in a machine.
 pub const MAX_STATES: usize = 65_000;
@@ -134,6 +135,9 @@ fn place_below(
         return Err(limit(format!("states nest at most {MAX_STATE_DEPTH} deep"))
             .at(chart.arena[key].place()));
     }
+    let levels = depth + chart.arena[key].tree.as_ref().map_or(0, TreeProgram::levels);
+    check_total_depth(levels).map_err(|error| error.at(chart.arena[key].place()))?;
+    chart.levels = chart.levels.max(levels);
     let index = chart.order.len() as u32;
     chart.order.push(key);
     for &child in &children[key] {

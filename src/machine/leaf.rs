@@ -19,6 +19,10 @@ impl TreeBuilder {
 }
 
 impl Nested for MachineProgram {
+    fn levels(&self) -> usize {
+        self.0.levels
+    }
+
     fn bind(&self, scope: &Arc<Scope>, binder: &mut Binder<'_>) -> Result<Arc<dyn Hooks>> {
         Ok(Arc::new(Plan::bind(self, scope, binder)?))
     }

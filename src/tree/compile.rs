@@ -17,11 +17,22 @@ use crate::logic::{Domain, Operand};
 pub const MAX_NODES: usize = 250_000;
 /// The most levels in a tree, with its subtrees expanded.
 pub const MAX_DEPTH: usize = 256;
+/// The most levels of nodes and states together, through trees in states and machines in trees.
+pub const MAX_TOTAL_DEPTH: usize = 320;
 /// The most children of one node.
 pub const MAX_CHILDREN: usize = 65_000;
 
 pub(super) fn structure(message: impl Into<String>) -> Error {
     Error::new(ErrorKind::Structure, message)
+}
+
+/// Each level takes stack space, whichever program it is in.
+pub(crate) fn check_total_depth(levels: usize) -> Result<()> {
+    if levels <= MAX_TOTAL_DEPTH {
+        return Ok(());
+    }
+    let message = format!("trees and machines in each other have at most {MAX_TOTAL_DEPTH} levels");
+    Err(Error::new(ErrorKind::Limit, message))
 }
 
 /// Refuses one more child of `parent`, at `depth`, if that would pass a limit.
@@ -76,6 +87,9 @@ impl<'d> Expansion<'d> {
         }
         let node = &from.nodes[key];
         let copy = self.add_childless(node, parent);
+        let levels = depth + if let Detail::Nested(it) = &node.detail { it.levels() } else { 0 };
+        check_total_depth(levels).map_err(|error| error.at(self.arena.place(copy)))?;
+        self.arena.levels = self.arena.levels.max(levels);
         let calls = self.calls.len();
         if let Some(callee) = self.callee(node, copy)? {
             self.copy(callee, callee.order[0], Some(copy), depth + 1)?;

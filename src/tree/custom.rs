@@ -246,6 +246,9 @@ pub(crate) trait Hooks: Send + Sync {
 
 /// Another kind of program as a leaf.
 pub(crate) trait Nested: Send + Sync {
+    /// Its levels, with those of the programs inside it.
+    fn levels(&self) -> usize;
+
     fn bind(&self, scope: &Arc<Scope>, binder: &mut Binder<'_>) -> crate::Result<Arc<dyn Hooks>>;
 }
 

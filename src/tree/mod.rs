@@ -17,7 +17,7 @@ mod run;
 mod subtree;
 
 pub use builder::TreeBuilder;
-pub use compile::{MAX_CHILDREN, MAX_DEPTH, MAX_NODES};
+pub use compile::{MAX_CHILDREN, MAX_DEPTH, MAX_NODES, MAX_TOTAL_DEPTH};
 pub use custom::{Composite, Next, Task};
 #[cfg(feature = "async")]
 pub use future::{AsyncEnd, CancelToken};
@@ -25,6 +25,7 @@ pub use node::{Abort, Remember};
 pub use program::{NodeId, NodeRef, TreeProgram};
 pub use subtree::Subtree;
 
+pub(crate) use compile::check_total_depth;
 pub(crate) use custom::{Call, Hook, Hooks, Nested};
 pub(crate) use job::{Job, work_off};
 pub(crate) use plan::{Plan, mark};

@@ -25,6 +25,8 @@ pub(super) struct Arena {
     pub order: Vec<NodeId>,
     /// The schema that the callbacks' keys are from, if the tree names one.
     pub schema: Option<Arc<Schema>>,
+    /// Once compiled: its levels, with those of the programs inside it.
+    pub levels: usize,
 }
 
 impl Arena {
@@ -131,6 +133,10 @@ impl TreeProgram {
 
     pub(crate) fn schema(&self) -> Option<&Schema> {
         self.0.schema.as_deref()
+    }
+
+    pub(crate) fn levels(&self) -> usize {
+        self.0.levels
     }
 
     pub(super) fn at(&self, index: u32) -> NodeRef {

@@ -94,6 +94,7 @@ impl<S> Default for MachineBuilder<S> {
             schema: None,
             queue_capacity: QUEUE_CAPACITY,
             remembers_states: false,
+            levels: 0,
         };
         let (region_parents, awaiting_done, keys) = Default::default();
         Self {
