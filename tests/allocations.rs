@@ -8,6 +8,7 @@ use std::collections::BTreeSet;
 
 use stateup::Status::{self, Failure, Running, Success};
 use stateup::{Abort, Agent, BoxError, Composite, Key, Next, Number, Options, Remember, Schema};
+use stateup::{HistoryType, Instance, InstanceOptions, Program, StateBuilder};
 use stateup::{Subtree, Task, TreeBuilder, TreeProgram, World};
 
 thread_local! {
@@ -42,14 +43,33 @@ fn allocations_in(work: impl FnOnce()) -> usize {
 const TICKS: usize = 40;
 
 /// The allocations in steady ticks of a lone agent, and of a crowd of several blocks.
-fn steady_allocations(schema: &Schema, program: &TreeProgram) -> [usize; 2] {
-    let options = stateup::InstanceOptions { schema: Some(schema.clone()), ..Default::default() };
-    let mut lone = program.instance_with(options).unwrap();
+fn steady_allocations(schema: &Schema, program: impl Into<Program>) -> [usize; 2] {
+    steady_allocations_with(&[], schema, program.into())
+}
+
+/// Before each tick, each of `events` is handled once and sent once.
+fn steady_allocations_with(
+    events: &[&'static str],
+    schema: &Schema,
+    program: Program,
+) -> [usize; 2] {
+    let options = InstanceOptions { schema: Some(schema.clone()), ..Default::default() };
+    let mut lone = Instance::new(&program, options).unwrap();
     let mut world = World::new(Options { threads: 1, block_size: 256, ..Options::default() });
     let population = world.add_population(schema, program).unwrap();
     world.spawn(population, 600).unwrap();
-    let ticks: [&mut dyn FnMut(); 2] =
-        [&mut || _ = lone.tick_by(0.1), &mut || world.tick(0.1).unwrap()];
+    let ticks: [&mut dyn FnMut(); 2] = [
+        &mut || {
+            events.iter().for_each(|&it| _ = lone.try_handle(it, Default::default()).unwrap());
+            events.iter().for_each(|&it| _ = lone.send(it).unwrap());
+            lone.step(0.1).unwrap();
+        },
+        &mut || {
+            events.iter().for_each(|&it| _ = world.handle(population, it).unwrap());
+            events.iter().for_each(|&it| _ = world.send(population, it).unwrap());
+            world.tick(0.1).unwrap();
+        },
+    ];
     ticks.map(|tick| {
         (0..TICKS).for_each(|_| tick());
         allocations_in(|| (0..TICKS).for_each(|_| tick()))
@@ -79,7 +99,7 @@ fn status_for(draw: f64) -> Status {
 #[test]
 fn a_leaf_that_allocates_is_counted() {
     let boxes = TreeBuilder::new().action(|_| drop(std::hint::black_box(Box::new(1))));
-    assert_eq!(steady_allocations(&Schema::new(), &boxes.compile().unwrap()), [TICKS, 600 * TICKS]);
+    assert_eq!(steady_allocations(&Schema::new(), boxes.compile().unwrap()), [TICKS, 600 * TICKS]);
 }
 
 #[test]
@@ -108,7 +128,7 @@ fn undeclared_keys_allocate_nothing_once_they_exist() {
     let observer = TreeBuilder::new().sequence().action_expr("level = random()");
     let observer = observer.blackboard_condition_expr("level < 0.9", Abort::Both);
     let program = observer.action(|agent| agent.set("level", agent.time())).end().compile();
-    assert_eq!(steady_allocations(&Schema::new().open(), &program.unwrap()), [0, 0]);
+    assert_eq!(steady_allocations(&Schema::new().open(), program.unwrap()), [0, 0]);
 }
 
 /// A task with a random result, or a node that passes on the result of its first child.
@@ -210,4 +230,36 @@ fn no_built_in_node_allocates() {
     }
     // All but the async leaf, which boxes the future of each run.
     assert_eq!(kinds.len(), 48, "{kinds:?}");
+}
+
+#[test]
+fn a_machine_allocates_nothing_with_or_without_plain_events() {
+    let (schema, roll) = schema();
+    let chore = TreeBuilder::new().task(Custom).compile().unwrap();
+    #[rustfmt::skip]
+    let flat = StateBuilder::new()
+        .initial("a").root().on_update_expr("roll = random()")
+        .state("a").on_enter_expr("count = (count + 1) % 7").on("ping", "b")
+            .transition_to("b", move |agent| agent[roll] < 0.5)
+        .state("b").on_exit(move |agent| agent[roll] = 0.0).on("pong", "a")
+            .transition_to_after("a", "roll").transition_to_expr("c", "true").with_probability(0.3)
+        .state("c").on_guard_expr("roll < 0.9").run_tree(&chore).on_tree_success("a")
+            .on("ping", "a").with_weight(1).on("ping", "b").with_weight("roll");
+    #[rustfmt::skip]
+    let nested = flat.clone()
+        .transition_from_any("both", "roll > 0.7")
+        .state("both").on_done("a").transition_to_after("b", 0.3)
+        .region("left", "both").initial_child("l1").history(HistoryType::Deep)
+        .state("l1").parent("left").on("ping", "l2").transition_to_expr("l2", "roll < 0.5")
+        .state("l2").parent("left").always("l1").when("in_state('r1')")
+        .region("right", "both").initial_child("r1")
+        .state("r1").parent("right").on("pong", "r2")
+        .final_state("r2").parent("right").on_enter_expr("raise('ping')");
+    for machine in [flat, nested] {
+        let program = machine.schema(&schema).compile().unwrap();
+        for events in [&[][..], &["ping"], &["ping", "pong"]] {
+            let counts = steady_allocations_with(events, &schema, program.clone().into());
+            assert_eq!(counts, [0, 0], "{events:?}\n{program}");
+        }
+    }
 }

@@ -146,3 +146,21 @@ fn a_task_shows_its_state() {
     let message = ["node walk: this `task` keeps no state of that type"];
     assert_refused(agent.state::<bool>("walk"), ErrorKind::TypeMismatch, &message);
 }
+
+#[test]
+fn debug_prints_while_building_and_adds_no_node() {
+    // Standard error can only be read from outside, so the test runs itself once more.
+    const CHILD: &str = "STATEUP_DEBUG_CHILD";
+    if std::env::var_os(CHILD).is_some() {
+        let logic = tree().debug("first").inverter().debug("second").wait(1);
+        eprintln!("built");
+        return assert_eq!(ids(logic), ["inverter", "inverter/wait"]);
+    }
+    let child = std::process::Command::new(std::env::current_exe().unwrap())
+        .args(["debug_prints_while_building", "--nocapture"])
+        .env(CHILD, "1")
+        .output()
+        .unwrap();
+    assert!(child.status.success());
+    assert_eq!(String::from_utf8_lossy(&child.stderr), "first\nsecond\nbuilt\n");
+}

@@ -1,6 +1,5 @@
 //! Jobs, and the threaded parallel that does their work at once.
 
-use std::sync::{Arc, Condvar, Mutex};
 use std::time::Duration;
 
 use stateup::{ErrorKind, InstanceOptions, Options, Schema, Tree, TreeBuilder, World};
@@ -26,15 +25,11 @@ fn logging(tree: TreeBuilder, name: &'static str, millis: u64) -> TreeBuilder {
 
 #[test]
 fn the_work_of_threaded_jobs_overlaps() {
-    let meeting = Arc::new((Mutex::new(0), Condvar::new()));
-    let meet = move |()| {
-        let (present, arrival) = &*meeting;
-        *present.lock().unwrap() += 1;
-        arrival.notify_all();
-        let patience = Duration::from_secs(20);
-        *arrival.wait_timeout_while(present.lock().unwrap(), patience, |it| *it < 3).unwrap().0
+    let meet = meeting(3);
+    let add = |tree: TreeBuilder, _| {
+        let meet = meet.clone();
+        tree.job(|_| (), move |()| meet(), |_, met| assert!(met))
     };
-    let add = |tree: TreeBuilder, _| tree.job(|_| (), meet.clone(), |_, met| assert_eq!(met, 3));
     assert_eq!(on_threads((0..3).fold(tree().parallel().threaded(), add).end(), 3).tick(), S);
 }
 

@@ -15,13 +15,6 @@ fn times(count: usize, tree: TreeBuilder, add: impl Fn(TreeBuilder) -> TreeBuild
     (0..count).fold(tree, |tree, _| add(tree))
 }
 
-fn on_a_small_stack(work: impl FnOnce() + Send) {
-    std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(2 << 20);
-        thread.spawn_scoped(scope, work).unwrap().join().unwrap();
-    });
-}
-
 #[test]
 fn ten_thousand_nodes_work_wide_and_deep() {
     let step = |tree: TreeBuilder| tree.action_until("n += 1", "n != 4000");
@@ -58,42 +51,60 @@ fn tallest(open: &str, close: &str) -> String {
     format!("{}n{}", open.repeat(MAX_HEIGHT - 1), close.repeat(MAX_HEIGHT - 1))
 }
 
+pub type Wrap = fn(TreeBuilder, &dyn Fn(TreeBuilder) -> TreeBuilder) -> TreeBuilder;
+
+/// Each way to put one level around a tree.
+pub const WRAPS: [Wrap; 14] = [
+    |it, inner| inner(it.sequence().sticky()).end(),
+    |it, inner| inner(it.one_shot_sequence()).end(),
+    |it, inner| inner(it.reactive_selector()).end(),
+    |it, inner| inner(it.observing_selector()).end(),
+    |it, inner| inner(it.shuffled_sequence()).end(),
+    |it, inner| inner(it.utility_selector()).end(),
+    |it, inner| inner(it.parallel()).end(),
+    |it, inner| inner(it.conjunction()).wait(0).end(),
+    |it, inner| inner(it.decorator(Relay)),
+    |it, inner| inner(it.while_loop("true")),
+    |it, inner| inner(it.until_failure()),
+    |it, inner| inner(it.debounce(1)),
+    |it, inner| inner(it.blackboard_condition_expr("n >= 0", Abort::Both)),
+    |it, inner| it.subtree(Subtree::new(&inner(tree()).compile().unwrap()).scoped()),
+];
+
+pub fn nest(
+    levels: usize,
+    wrap: Wrap,
+    innermost: impl Fn(TreeBuilder) -> TreeBuilder + Send,
+) -> TreeBuilder {
+    fn add(
+        tree: TreeBuilder,
+        levels: usize,
+        wrap: Wrap,
+        innermost: &dyn Fn(TreeBuilder) -> TreeBuilder,
+    ) -> TreeBuilder {
+        match levels {
+            0 => innermost(tree),
+            _ => wrap(tree, &|tree| add(tree, levels - 1, wrap, innermost)),
+        }
+    }
+    // This recursion is the test's own, and does not count.
+    on_a_stack_of(64 << 20, move || add(tree(), levels, wrap, &innermost))
+}
+
+/// Two levels: the tallest expression, and then a leaf `a` that keeps running.
+pub fn heaviest_leaves(tree: TreeBuilder, recorder: &Recorder) -> TreeBuilder {
+    let statement = format!("n = {}", tallest("distance(v, ", ")"));
+    tree.sequence().action_expr(statement).task(recorder.script("a", [R])).exclusive().end()
+}
+
 #[test]
 fn the_deepest_tree_of_any_kind_fits_a_small_stack() {
-    type Wrap = fn(TreeBuilder, &dyn Fn(TreeBuilder) -> TreeBuilder) -> TreeBuilder;
-    let wraps: [Wrap; 14] = [
-        |it, inner| inner(it.sequence().sticky()).end(),
-        |it, inner| inner(it.one_shot_sequence()).end(),
-        |it, inner| inner(it.reactive_selector()).end(),
-        |it, inner| inner(it.observing_selector()).end(),
-        |it, inner| inner(it.shuffled_sequence()).end(),
-        |it, inner| inner(it.utility_selector()).end(),
-        |it, inner| inner(it.parallel()).end(),
-        |it, inner| inner(it.conjunction()).wait(0).end(),
-        |it, inner| inner(it.decorator(Relay)),
-        |it, inner| inner(it.while_loop("true")),
-        |it, inner| inner(it.until_failure()),
-        |it, inner| inner(it.debounce(1)),
-        |it, inner| inner(it.blackboard_condition_expr("n >= 0", Abort::Both)),
-        |it, inner| it.subtree(Subtree::new(&inner(tree()).compile().unwrap()).scoped()),
-    ];
-    fn nest(tree: TreeBuilder, levels: usize, wrap: Wrap, recorder: &Recorder) -> TreeBuilder {
-        if levels > 0 {
-            return wrap(tree, &|tree| nest(tree, levels - 1, wrap, recorder));
-        }
-        let statement = format!("n = {}", tallest("distance(v, ", ")"));
-        tree.sequence().action_expr(statement).task(recorder.script("a", [R])).exclusive().end()
-    }
     let mut schema = Schema::new().open();
     schema.column::<f32>("n");
     schema.column::<[f32; 4]>("v");
-    for wrap in wraps {
+    for wrap in WRAPS {
         let recorder = Recorder::new();
-        // The recursion of `nest` is this test's own, and does not count.
-        let roomy = std::thread::Builder::new().stack_size(64 << 20);
-        let leaves = recorder.clone();
-        let deepest = roomy.spawn(move || nest(tree(), MAX_DEPTH - 2, wrap, &leaves));
-        let deepest = deepest.unwrap().join().unwrap();
+        let deepest = nest(MAX_DEPTH - 2, wrap, |tree| heaviest_leaves(tree, &recorder));
         for agents in [1, 3] {
             on_a_small_stack(|| {
                 let mut scene = Scene::new(&schema, deepest.clone(), agents);

@@ -7,11 +7,13 @@ mod bad_use;
 mod blackboard;
 mod crowds;
 mod debugging;
+mod diagrams;
 mod expressions;
 mod jobs;
 mod lifecycle;
 mod limits;
 mod lone_agents;
+mod machines;
 mod observers;
 #[cfg(feature = "tracing")]
 mod spans;

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use stateup::Schema;
+use stateup::{Schema, StateBuilder, World};
 use tracing::level_filters::LevelFilter;
 use tracing::span::{Attributes, Id, Record};
 use tracing::{Dispatch, Event, Metadata, Subscriber, field::Field};
@@ -37,6 +37,14 @@ impl Subscriber for Spans {
     fn exit(&self, _: &Id) {}
 }
 
+fn spans_of(level: LevelFilter, work: impl FnOnce()) -> Vec<String> {
+    // With a single subscriber, a test on another thread could switch a span off for all threads.
+    let _second = Dispatch::new(Spans(LevelFilter::OFF, Arc::default()));
+    let lines = Arc::<Mutex<Vec<_>>>::default();
+    tracing::subscriber::with_default(Spans(level, lines.clone()), work);
+    lines.lock().unwrap().clone()
+}
+
 #[test]
 fn ticks_and_blackboard_writes_have_spans() {
     let mut schema = Schema::new().open();
@@ -49,18 +57,26 @@ fn ticks_and_blackboard_writes_have_spans() {
     let Scene { mut world, population, agents } = Scene::new(&schema, logic, 1);
     let wind = world.add_global("wind", 0).unwrap();
 
-    // With a single subscriber, a test on another thread could switch a span off for all threads.
-    let _second = Dispatch::new(Spans(LevelFilter::OFF, Arc::default()));
-    let lines = Arc::<Mutex<_>>::default();
-    tracing::subscriber::with_default(Spans(LevelFilter::TRACE, lines.clone()), || {
+    let lines = spans_of(LevelFilter::TRACE, || {
         world.tick(0.5).unwrap();
         world.set(agents[0], b, 2).unwrap();
         world.set_column(population, a, &[3]).unwrap();
         world.columns_mut(population, (b, a)).unwrap();
         *world.global_mut(wind).unwrap() = 4;
     });
-    let lines = lines.lock().unwrap();
     let keys = ["a", "loose", "loose", "b", "a", "b", "a", "wind"];
     assert_eq!(lines[0], "tick number=1 dt=0.5");
     assert_eq!(lines[1..], keys.map(|key| format!("blackboard.write key={key:?}")));
+}
+
+#[test]
+fn a_transition_has_one_span_for_all_the_agents_that_take_it() {
+    let door = StateBuilder::new().initial("shut").state("shut").on("push", "open").state("open");
+    let mut world = World::default();
+    let doors = world.add_population(&Schema::new(), door.compile().unwrap()).unwrap();
+    let ids = world.spawn(doors, 5).unwrap();
+    world.tick(0.0).unwrap();
+    world.send(&ids[..3], "push").unwrap();
+    let lines = spans_of(LevelFilter::DEBUG, || world.tick(0.5).unwrap());
+    assert_eq!(lines, ["tick number=2 dt=0.5", r#"transition from="shut" to="open" agents=3"#]);
 }

@@ -1,5 +1,8 @@
 //! What the topics share.
 
+use std::sync::{Arc, Condvar, Mutex};
+use std::time::Duration;
+
 use stateup::testing::Recorder;
 use stateup::{AgentId, Error, ErrorKind, PopulationId, Schema, Status, TraceStep};
 use stateup::{TreeBuilder, World};
@@ -54,7 +57,7 @@ pub fn alone_and_in_a_crowd(tree: impl Fn(&Recorder) -> TreeBuilder, check: impl
     }
 }
 
-fn unanimous<T: PartialEq + std::fmt::Debug>(mut items: Vec<T>) -> T {
+pub fn unanimous<T: PartialEq + std::fmt::Debug>(mut items: Vec<T>) -> T {
     let last = items.pop().unwrap();
     items.iter().for_each(|item| assert_eq!(*item, last));
     last
@@ -91,4 +94,29 @@ pub fn halted(world: &mut World) -> Vec<String> {
 pub fn assert_refused<T>(result: Result<T, Error>, kind: ErrorKind, lines: &[&str]) {
     let error = result.err().expect("the call was accepted");
     assert_eq!((error.kind(), error.to_string()), (kind, lines.join("\n")));
+}
+
+pub fn on_a_stack_of<T: Send>(bytes: usize, work: impl FnOnce() -> T + Send) -> T {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(bytes);
+        thread.spawn_scoped(scope, work).unwrap().join().unwrap()
+    })
+}
+
+pub fn on_a_small_stack(work: impl FnOnce() + Send) {
+    on_a_stack_of(2 << 20, work);
+}
+
+/// A call that waits until `count` are under way at once, and says whether they came.
+pub fn meeting(count: usize) -> impl Fn() -> bool + Clone {
+    let meeting = Arc::new((Mutex::new(0), Condvar::new()));
+    move || {
+        let (present, arrival) = &*meeting;
+        *present.lock().unwrap() += 1;
+        arrival.notify_all();
+        let (present, patience) = (present.lock().unwrap(), Duration::from_secs(20));
+        let (_present, wait) =
+            arrival.wait_timeout_while(present, patience, |it| *it < count).unwrap();
+        !wait.timed_out()
+    }
 }
