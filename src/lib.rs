@@ -1,5 +1,5 @@
-//! Behaviour trees for one agent or millions: one shared program, one column per key, and sets of
-//! agents moved through the tree with SIMD on all cores.
+//! Behaviour trees and hierarchical state machines for one agent or millions: one shared program,
+//! one column per key, and sets of agents moved through the program with SIMD on all cores.
 //!
 //! ```
 //! use stateup::{Schema, Spawn, TreeBuilder, World};
@@ -21,7 +21,8 @@
 //! # Ok::<(), stateup::Error>(())
 //! ```
 //!
-//! Start at [`TreeBuilder`] for the nodes, [`World`] for crowds and [`Tree`] for a lone agent.
+//! Start at [`TreeBuilder`] for trees, [`StateBuilder`] for machines, [`World`] for crowds, and
+//! [`Tree`] or [`StateMachine`] for a lone agent. [`visualization`] draws them.
 
 // Each module imports only from those listed above it.
 mod error;
@@ -80,6 +81,8 @@ mod manual {
     mod readme {}
     #[doc = include_str!("../docs/nodes.md")]
     mod nodes {}
+    #[doc = include_str!("../docs/machines.md")]
+    mod machines {}
     #[doc = include_str!("../docs/expressions.md")]
     mod expressions {}
     #[doc = include_str!("../docs/crowds.md")]
