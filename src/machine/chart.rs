@@ -156,6 +156,8 @@ pub(crate) struct Chart {
     pub variables: Option<Vec<SmolStr>>,
     pub queue_capacity: usize,
     pub remembers_states: bool,
+    /// Once compiled: its levels, with those of the programs inside it.
+    pub levels: usize,
 }
 
 impl Chart {
