@@ -1,8 +1,7 @@
 //! A steady tick allocates nothing.
 
-#![expect(unsafe_code, reason = "`GlobalAlloc` is an unsafe trait")]
+mod counting;
 
-use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::collections::BTreeSet;
 
@@ -16,22 +15,8 @@ thread_local! {
 }
 
 #[global_allocator]
-static ALLOCATOR: Counting = Counting;
-
-struct Counting;
-
-// SAFETY: each method hands its arguments unchanged to `System`, whose contract is the same.
-// The provided `realloc` and `alloc_zeroed` go through `alloc`.
-unsafe impl GlobalAlloc for Counting {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
-        unsafe { System.dealloc(block, layout) }
-    }
-}
+static ALLOCATOR: counting::Counting =
+    counting::Counting(|| ALLOCATIONS.set(ALLOCATIONS.get() + 1));
 
 fn allocations_in(work: impl FnOnce()) -> usize {
     let before = ALLOCATIONS.get();
