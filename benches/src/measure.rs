@@ -16,49 +16,63 @@ const FRAMES_PER_RUN: u32 = 1_000;
 /// Frames run before memory is read, so that buffers which ticking grows are included.
 const SETTLING_FRAMES: u32 = 8;
 
+/// How many frames a round has.
+pub fn frames(agents: usize) -> i64 {
+    i64::from(if agents == 1 { SAMPLES * FRAMES_PER_RUN } else { SAMPLES })
+}
+
 /// A subject entered for a comparison.
 pub struct Contender {
-    /// The label in the report.
+    /// The label in the report and on the command line.
     pub name: String,
-    rounds: usize,
+    expected_checksum: Option<i64>,
+    most_rounds: usize,
     build: Box<dyn Fn(usize) -> Box<dyn Subject>>,
 }
 
 impl Contender {
-    /// `build` makes a fresh subject with the given number of agents, once for each of `rounds`.
+    /// `build` makes a fresh subject with the given number of agents, once for each round.
     pub fn new<S: Subject + 'static>(
         name: impl Into<String>,
-        rounds: usize,
         build: impl Fn(usize) -> S + 'static,
     ) -> Self {
-        let name = name.into();
-        assert!(rounds > 0, "`{name}` needs at least one round");
         let build = Box::new(move |agents| Box::new(build(agents)) as Box<dyn Subject>);
-        Self { name, rounds, build }
+        Self { name: name.into(), expected_checksum: None, most_rounds: usize::MAX, build }
     }
 
-    /// Heap bytes per agent, the 40 of its fields included. Uses a subject that is never timed.
-    pub fn bytes_per_agent(&self, agents: usize) -> f64 {
-        let bytes = live_bytes(|| {
-            let mut subject = (self.build)(agents);
-            for frame in 0..SETTLING_FRAMES {
-                subject.sense(frame);
-                subject.tick();
-            }
+    /// Makes the run fail unless a round ends in this checksum.
+    pub fn reaching(self, checksum: i64) -> Self {
+        Self { expected_checksum: Some(checksum), ..self }
+    }
+
+    /// For a peer whose one round outlasts all rounds of the others.
+    pub fn timed_once(self) -> Self {
+        Self { most_rounds: 1, ..self }
+    }
+
+    /// A fresh subject.
+    pub fn subject(&self, agents: usize) -> Box<dyn Subject> {
+        (self.build)(agents)
+    }
+
+    /// The heap bytes of a subject, its agents' fields included. Uses one that is never timed.
+    pub fn live_bytes(&self, agents: usize) -> usize {
+        live_bytes(|| {
+            let mut subject = self.subject(agents);
+            subject.play(0..SETTLING_FRAMES);
             subject
-        });
-        bytes as f64 / agents as f64
+        })
     }
 
-    fn run_round(&self, agents: usize) -> Measurement {
-        let mut subject = (self.build)(agents);
+    fn run_round(&self, agents: usize) -> Round {
+        let mut subject = self.subject(agents);
         let samples: Vec<f64> = (0..SAMPLES)
             .map(|sample| match agents {
                 1 => time_run(&mut *subject, sample),
                 _ => time_frame(&mut *subject, sample) / agents as f64,
             })
             .collect();
-        Measurement {
+        Round {
             worst_ns: samples.iter().copied().fold(0.0, f64::max),
             median_ns: median(samples),
             checksum: subject.checksum(),
@@ -66,9 +80,16 @@ impl Contender {
     }
 }
 
+struct Round {
+    median_ns: f64,
+    worst_ns: f64,
+    checksum: i64,
+}
+
 /// One contender's result. Times are nanoseconds per agent-tick, and medians over the rounds.
-#[derive(Clone, Copy, Debug)]
 pub struct Measurement {
+    /// Who was timed.
+    pub contender: Contender,
     /// A round's median frame.
     pub median_ns: f64,
     /// A round's slowest frame; for a lone agent, its slowest run of frames.
@@ -77,31 +98,57 @@ pub struct Measurement {
     pub checksum: i64,
 }
 
-/// Measures the contenders with `agents` agents each, and returns the results in their order.
+impl Measurement {
+    pub fn name(&self) -> &str {
+        &self.contender.name
+    }
+
+    /// The checksum that was expected, if it was not reached.
+    pub fn missed_checksum(&self) -> Option<i64> {
+        self.contender.expected_checksum.filter(|&expected| expected != self.checksum)
+    }
+}
+
+/// The measurements of one comparison, in the order of its contenders.
+pub struct Results(Vec<Measurement>);
+
+impl Results {
+    pub fn iter(&self) -> impl Iterator<Item = &Measurement> {
+        self.0.iter()
+    }
+
+    pub fn median_ns(&self, name: &str) -> Option<f64> {
+        self.iter().find(|result| result.name() == name).map(|result| result.median_ns)
+    }
+
+    /// How many times faster `name` is than `baseline`, if both were timed.
+    pub fn speed_up(&self, name: &str, baseline: &str) -> Option<f64> {
+        Some(self.median_ns(baseline)? / self.median_ns(name)?)
+    }
+}
+
+/// Measures the contenders with `agents` agents each, for at least one round.
 ///
 /// Panics if a contender's rounds end in different checksums.
-pub fn compare<'a>(
-    contenders: impl IntoIterator<Item = &'a Contender>,
-    agents: usize,
-) -> Vec<Measurement> {
-    let mut results: Vec<_> = contenders.into_iter().map(|c| (c, Vec::new())).collect();
-    let most_rounds = results.iter().map(|(c, _)| c.rounds).max().unwrap_or(0);
-    for round in 0..most_rounds {
-        for (contender, rounds) in results.iter_mut().filter(|(c, _)| round < c.rounds) {
+pub fn compare(contenders: Vec<Contender>, agents: usize, rounds: usize) -> Results {
+    let mut entries: Vec<_> = contenders.into_iter().map(|it| (it, Vec::new())).collect();
+    for round in 0..rounds {
+        for (contender, rounds) in entries.iter_mut().filter(|(it, _)| round < it.most_rounds) {
             rounds.push(contender.run_round(agents));
         }
     }
-    let summaries = results.iter().map(|(c, rounds)| summarise(&c.name, rounds));
-    summaries.collect()
+    Results(entries.into_iter().map(|(contender, rounds)| summarise(contender, &rounds)).collect())
 }
 
-fn summarise(name: &str, rounds: &[Measurement]) -> Measurement {
+fn summarise(contender: Contender, rounds: &[Round]) -> Measurement {
     let checksum = rounds[0].checksum;
     assert!(
         rounds.iter().all(|round| round.checksum == checksum),
-        "the checksum of `{name}` changes from round to round"
+        "the checksum of `{}` changes from round to round",
+        contender.name
     );
     Measurement {
+        contender,
         median_ns: median(rounds.iter().map(|round| round.median_ns).collect()),
         worst_ns: median(rounds.iter().map(|round| round.worst_ns).collect()),
         checksum,

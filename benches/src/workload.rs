@@ -13,8 +13,19 @@ pub enum Workload {
     Sentry,
 }
 
+/// Threads of the parallel contenders.
+pub const THREADS: usize = 2;
+
+/// The name of a contender's form that runs on [`THREADS`] threads.
+pub fn threaded(name: &str) -> String {
+    format!("{name}, {THREADS} threads")
+}
+
+/// The size at which most targets are set.
+pub const CROWD: usize = 100_000;
+
 /// The numbers of agents that have known checksums.
-pub const SIZES: [usize; 4] = [1, 1_000, 100_000, 1_000_000];
+pub const SIZES: [usize; 4] = [1, 1_000, CROWD, 1_000_000];
 
 /// Checksums by size: one agent after 200,000 frames, the others after 200.
 type Checksums = [i64; SIZES.len()];
@@ -29,7 +40,7 @@ impl Workload {
     pub const ALL: [Self; 3] = [Self::Guard, Self::Town, Self::Sentry];
 
     /// The name used in the report and on the command line.
-    pub fn name(self) -> &'static str {
+    pub const fn name(self) -> &'static str {
         match self {
             Self::Guard => "guard",
             Self::Town => "town",

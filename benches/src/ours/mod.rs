@@ -2,17 +2,19 @@
 
 mod columns;
 mod guard;
+mod listeners;
 mod sentry;
 mod subjects;
 mod town;
 
-use stateup::{Options, Program};
+use stateup::Program;
 
-use self::columns::Keys;
-use self::subjects::{Lone, Population};
+pub use self::columns::{Keys, until};
+pub use self::listeners::Listeners;
+pub use self::subjects::{DT, Lone, Population};
 use crate::measure::Contender;
-use crate::peers::THREADS;
-use crate::workload::Workload;
+use crate::run::Run;
+use crate::workload::{THREADS, Workload, threaded};
 
 /// How a workload's leaves are written.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,7 +25,7 @@ pub enum Leaves {
 }
 
 impl Leaves {
-    const ALL: [Self; 3] = [Self::Expressions, Self::Closures, Self::BatchClosures];
+    pub const ALL: [Self; 3] = [Self::Expressions, Self::Closures, Self::BatchClosures];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -35,34 +37,33 @@ impl Leaves {
 }
 
 /// stateup's contenders for a workload.
-pub fn lineup(workload: Workload, agents: usize, rounds: usize) -> Vec<Contender> {
-    let define: fn(Keys, Leaves) -> stateup::Result<Program> = match workload {
-        Workload::Guard => |keys, leaves| guard::tree(keys, leaves).compile().map(Program::from),
-        Workload::Town => |keys, leaves| town::tree(keys, leaves).compile().map(Program::from),
-        Workload::Sentry => {
-            |keys, leaves| sentry::machine(keys, leaves).compile().map(Program::from)
-        }
-    };
+pub fn lineup(run: &Run, workload: Workload, agents: usize) -> Vec<Contender> {
     let mut lineup = Vec::new();
     for leaves in Leaves::ALL {
-        let program = move |keys| define(keys, leaves).expect("a valid program");
         if agents == 1 {
-            lineup.push(Contender::new(leaves.name(), rounds, move |_| Lone::new(program)));
-            continue;
-        }
-        for threads in [1, THREADS] {
-            let name = match threads {
-                1 => leaves.name().into(),
-                _ => format!("{}, {threads} threads", leaves.name()),
-            };
-            let options = move || Options {
-                threads,
-                block_size: std::env::var("BLOCK").map_or(0, |it| it.parse().unwrap()),
-                ..Options::default()
-            };
-            let build = move |agents| Population::new(program, agents, options());
-            lineup.push(Contender::new(name, rounds, build));
+            let build = move |_| Lone::new(|keys| program(workload, keys, leaves));
+            lineup.push(Contender::new(leaves.name(), build));
+        } else {
+            lineup.extend([1, THREADS].map(|threads| crowd(run, workload, leaves, threads)));
         }
     }
-    lineup
+    lineup.into_iter().map(|it| it.reaching(workload.known_checksum(agents))).collect()
+}
+
+/// A population that runs a workload on one thread, or on [`THREADS`].
+pub fn crowd(run: &Run, workload: Workload, leaves: Leaves, threads: usize) -> Contender {
+    let name = if threads == 1 { leaves.name().into() } else { threaded(leaves.name()) };
+    let options = run.options(threads);
+    Contender::new(name, move |agents| {
+        Population::new(|keys| program(workload, keys, leaves), agents, options.clone())
+    })
+}
+
+fn program(workload: Workload, keys: Keys, leaves: Leaves) -> Program {
+    let compiled = match workload {
+        Workload::Guard => guard::tree(keys, leaves).compile().map(Program::from),
+        Workload::Town => town::tree(keys, leaves).compile().map(Program::from),
+        Workload::Sentry => sentry::machine(keys, leaves).compile().map(Program::from),
+    };
+    compiled.expect("a valid program")
 }

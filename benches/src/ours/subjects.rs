@@ -6,11 +6,12 @@ use super::columns::Keys;
 use crate::subject::Subject;
 use crate::workload::{self, Fields};
 
-const DT: f64 = 1.0 / 60.0;
+/// The length of a frame in seconds.
+pub const DT: f64 = 1.0 / 60.0;
 
 pub struct Population {
-    world: World,
-    id: PopulationId,
+    pub world: World,
+    pub id: PopulationId,
     keys: Keys,
     columns: [Key<f32>; 10],
 }

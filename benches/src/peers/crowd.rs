@@ -3,12 +3,13 @@
 use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
+use stateup::SimdLimit;
 
 use crate::subject::Subject;
 use crate::workload::{Fields, checksum, enemy_distance};
 
 /// Agents in one parallel task: enough work to hide the cost of handing it out.
-const CHUNK: usize = 2_048;
+pub const CHUNK: usize = 2_048;
 
 /// One agent, holding its data and its place in the logic.
 pub trait Agent: Send {
@@ -31,21 +32,21 @@ pub struct Crowd<A> {
 
 impl<A: Agent> Crowd<A> {
     /// A crowd ticked on the calling thread.
-    pub fn serial(agents: usize) -> Self {
+    pub fn serial(agents: usize, simd: SimdLimit) -> Self {
         Self {
             agents: (0..agents).map(Fields::initial).map(A::new).collect(),
-            level: Level::new(),
+            level: level(simd),
             pool: None,
         }
     }
 
     /// A crowd ticked by a pool of its own, unless it is too small to split.
-    pub fn parallel(agents: usize, threads: usize) -> Self {
+    pub fn parallel(agents: usize, threads: usize, simd: SimdLimit) -> Self {
         let pool = (agents > CHUNK).then(|| {
             let builder = ThreadPoolBuilder::new().num_threads(threads);
             builder.build().expect("the system refused to start threads")
         });
-        Self { pool, ..Self::serial(agents) }
+        Self { pool, ..Self::serial(agents, simd) }
     }
 }
 
@@ -76,6 +77,16 @@ impl<A: Agent> Subject for Crowd<A> {
 
     fn checksum(&self) -> i64 {
         checksum(self.agents.iter().map(|agent| agent.fields().to_array()))
+    }
+}
+
+/// The instructions that a world has under the same limit.
+pub fn level(simd: SimdLimit) -> Level {
+    match simd {
+        SimdLimit::Portable => Level::baseline(),
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        SimdLimit::Avx2 => Level::new().as_avx2().map_or_else(Level::new, Level::Avx2),
+        _ => Level::new(),
     }
 }
 

@@ -175,7 +175,29 @@ impl DirectTown {
     }
 }
 
-/// `town` folded into one body, which is possible only because one formula gives all its leaves.
+/// `town` as most people would write it: one body, a computed effort and ordinary branches.
+#[derive(Clone, Copy, Default)]
+pub struct PlainTown {
+    step: u8,
+}
+
+impl Logic for PlainTown {
+    #[inline(always)]
+    fn tick(self, f: &mut Fields) -> Self {
+        let job = f.job as u8;
+        if !leaves::labour(f, job, self.step) {
+            self
+        } else if self.step + 1 < STEPS {
+            leaves::labour(f, job, self.step + 1);
+            Self { step: self.step + 1 }
+        } else {
+            leaves::next_job(f);
+            Self::default()
+        }
+    }
+}
+
+/// `town` folded into tables, which is possible only because one formula gives all its leaves.
 #[derive(Clone, Copy, Default)]
 pub struct FoldedTown {
     step: u8,

@@ -5,61 +5,73 @@ mod crowd;
 mod hand_written;
 mod leaves;
 mod statig;
+mod statig_listeners;
 
+use stateup::SimdLimit;
+
+pub use self::crowd::CHUNK;
 pub use self::leaves::{JOBS, STEPS, advance, effort};
+pub use self::statig_listeners::StatigListeners;
 
 use self::bonsai::Bonsai;
-use self::crowd::Crowd;
-use self::hand_written::{DirectTown, FoldedTown, HandWritten, Logic};
+use self::crowd::{Agent, Crowd};
+use self::hand_written::{DirectTown, FoldedTown, HandWritten, Logic, PlainTown};
 use crate::measure::Contender;
-use crate::workload::{Workload, restarting_guard_checksum};
+use crate::workload::{CROWD, THREADS, Workload, restarting_guard_checksum, threaded};
 
-/// Threads of the parallel contenders.
-pub const THREADS: usize = 2;
-/// bonsai-bt keeps two copies of the tree per agent: a million in `town` would take about 24 GB.
-const MOST_BONSAI_TOWN_AGENTS: usize = 100_000;
+/// The baseline of crowds. For `town` it has a match arm per leaf.
+pub const HAND_WRITTEN: &str = "hand-written";
+/// `town` as one body with ordinary branches.
+pub const HAND_PLAIN: &str = "hand-plain";
+/// `town` as one body with tables in place of branches.
+pub const HAND_FOLDED: &str = "hand-folded";
+pub const BONSAI: &str = "bonsai-bt";
+pub const STATIG: &str = "statig";
 
-/// The peers for a workload, each with the checksum it must reach. The first is the baseline.
-pub fn lineup(workload: Workload, agents: usize, rounds: usize) -> Vec<(Contender, i64)> {
+/// The peers for a workload.
+pub fn lineup(workload: Workload, agents: usize, simd: SimdLimit) -> Vec<Contender> {
     let mut peers = match workload {
-        Workload::Guard => by_hand::<hand_written::Guard>("hand-written", agents, rounds),
-        Workload::Town => by_hand::<DirectTown>("hand-written", agents, rounds),
-        Workload::Sentry => by_hand::<hand_written::Sentry>("hand-written", agents, rounds),
+        Workload::Guard => by_hand::<hand_written::Guard>(agents, simd),
+        Workload::Town => by_hand::<DirectTown>(agents, simd),
+        Workload::Sentry => by_hand::<hand_written::Sentry>(agents, simd),
     };
-    if workload == Workload::Town {
-        peers.extend(by_hand::<FoldedTown>("hand-folded", agents, rounds));
+    match workload {
+        Workload::Guard => {}
+        Workload::Town => peers.extend([
+            serial::<HandWritten<PlainTown>>(HAND_PLAIN, simd),
+            serial::<HandWritten<FoldedTown>>(HAND_FOLDED, simd),
+        ]),
+        Workload::Sentry => peers.push(serial::<statig::Sentry>(STATIG, simd)),
     }
-    let known = workload.known_checksum(agents);
-    let mut lineup: Vec<_> = peers.into_iter().map(|peer| (peer, known)).collect();
-    lineup.extend(library(workload, agents, rounds));
-    lineup
+    let peers = peers.into_iter().map(|peer| peer.reaching(workload.known_checksum(agents)));
+    peers.chain(bonsai(workload, agents, simd)).collect()
 }
 
-fn by_hand<L: Logic + 'static>(name: &str, agents: usize, rounds: usize) -> Vec<Contender> {
-    let mut peers = vec![Contender::new(name, rounds, Crowd::<HandWritten<L>>::serial)];
+fn serial<A: Agent + 'static>(name: &str, simd: SimdLimit) -> Contender {
+    Contender::new(name, move |agents| Crowd::<A>::serial(agents, simd))
+}
+
+fn by_hand<L: Logic + 'static>(agents: usize, simd: SimdLimit) -> Vec<Contender> {
+    let mut peers = vec![serial::<HandWritten<L>>(HAND_WRITTEN, simd)];
     if agents > 1 {
-        let build = |agents| Crowd::<HandWritten<L>>::parallel(agents, THREADS);
-        peers.push(Contender::new(format!("{name}, {THREADS} threads"), rounds, build));
+        let build = move |agents| Crowd::<HandWritten<L>>::parallel(agents, THREADS, simd);
+        peers.push(Contender::new(threaded(HAND_WRITTEN), build));
     }
     peers
 }
 
-fn library(workload: Workload, agents: usize, rounds: usize) -> Option<(Contender, i64)> {
-    // With more agents, one round of bonsai-bt outlasts all rounds of the other peers.
-    let bonsai_rounds = if agents > 1_000 { 1 } else { rounds };
-    let known = workload.known_checksum(agents);
-    Some(match workload {
-        Workload::Guard => {
-            let build = Crowd::<Bonsai<bonsai::Guard>>::serial;
-            (Contender::new("bonsai-bt", bonsai_rounds, build), restarting_guard_checksum(agents))
-        }
-        Workload::Town if agents > MOST_BONSAI_TOWN_AGENTS => return None,
+fn bonsai(workload: Workload, agents: usize, simd: SimdLimit) -> Option<Contender> {
+    // A million agents would take minutes a round, and in `town` about 24 GB.
+    if agents > CROWD {
+        return None;
+    }
+    let peer = match workload {
+        Workload::Guard => serial::<Bonsai<bonsai::Guard>>(BONSAI, simd)
+            .reaching(restarting_guard_checksum(agents)),
         Workload::Town => {
-            let build = Crowd::<Bonsai<bonsai::Town>>::serial;
-            (Contender::new("bonsai-bt", bonsai_rounds, build), known)
+            serial::<Bonsai<bonsai::Town>>(BONSAI, simd).reaching(workload.known_checksum(agents))
         }
-        Workload::Sentry => {
-            (Contender::new("statig", rounds, Crowd::<statig::Sentry>::serial), known)
-        }
-    })
+        Workload::Sentry => return None,
+    };
+    Some(if agents == CROWD { peer.timed_once() } else { peer })
 }

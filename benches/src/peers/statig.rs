@@ -35,7 +35,7 @@ impl Agent for Sentry {
 struct Chart;
 
 /// Takes the transition if it is enabled, and otherwise lets the parent state try its own.
-fn when(enabled: bool, target: State) -> Outcome<State> {
+pub fn when<S>(enabled: bool, target: S) -> Outcome<S> {
     if enabled { Transition(target) } else { Super }
 }
 
