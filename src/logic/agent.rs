@@ -255,27 +255,26 @@ pub(crate) fn past_faults<'t>(
     mut rows: &[u32],
     run: impl Fn(&mut Stage<'t>, &mut &[u32]) -> Result<(), BoxError>,
 ) {
-    loop {
-        match contain(|| run(stage, &mut rows)) {
-            Ok(Ok(())) => return,
-            stopped => rows = skip_fault(stage.env, rows, stopped),
-        }
-        if rows.is_empty() {
-            return;
-        }
+    if let Err(cause) = contain(|| run(stage, &mut rows)).flatten() {
+        go_on_after(cause, stage, rows, &run);
     }
 }
 
 #[cold]
-fn skip_fault<'r>(
-    env: Env<'_>,
-    rows: &'r [u32],
-    stopped: Result<Result<(), BoxError>, BoxError>,
-) -> &'r [u32] {
-    if let Err(cause) = stopped.flatten() {
-        env.raise(rows[0] as usize, cause.into());
+fn go_on_after<'t>(
+    mut cause: BoxError,
+    stage: &mut Stage<'t>,
+    mut rows: &[u32],
+    run: &impl Fn(&mut Stage<'t>, &mut &[u32]) -> Result<(), BoxError>,
+) {
+    while let [faulted, rest @ ..] = rows {
+        stage.env.raise(*faulted as usize, cause.into());
+        rows = rest;
+        match (!rows.is_empty()).then(|| contain(|| run(stage, &mut rows)).flatten()) {
+            Some(Err(next)) => cause = next,
+            _ => return,
+        }
     }
-    &rows[1..]
 }
 
 /// Lends the host the agent in row zero. A mistake is an error; the host's own panic passes on.
