@@ -103,7 +103,7 @@ impl Run<'_, '_> {
     pub(super) fn exit<L: Lanes>(&mut self, state: u32, mut agents: L) {
         let node = self.plan.node(state);
         for &history in &node.histories {
-            self.remember(history, state, agents.clone());
+            self.remember(history, state, self.keep_whole(state, agents.clone()));
         }
         if !node.children.is_empty() {
             self.exit_below(state, agents.clone());
@@ -148,6 +148,23 @@ impl Run<'_, '_> {
             cursor.extract_at(&self.stage.window, &[], &mut agents, 0);
         }
         cursor.group(&self.stage.window, &node.keys, agents)
+    }
+
+    /// Drops the agents that a halt finds half way into or out of an active state.
+    fn keep_whole<L: Lanes>(&self, state: u32, mut agents: L) -> L {
+        let node = self.plan.node(state);
+        if !self.halting || !self.plan.journal.is_used() || node.children.is_empty() {
+            return agents;
+        } else if node.shape == Shape::Parallel {
+            let regions = node.children.len() as u16;
+            let in_all = node.cursor.extract_at(&self.stage.window, &[], &mut agents, regions);
+            return node.children.iter().fold(in_all, |agents, &it| self.keep_whole(it, agents));
+        }
+        let (mut whole, mut groups) = (L::default(), self.by_child(node, node.cursor, agents));
+        while let Some(key) = groups.next_key() {
+            whole.add(self.keep_whole(node.children[key - 1], groups.pop()));
+        }
+        whole
     }
 
     /// Copies the cursors of `state`, and for deep history those below it, to the history's records.
@@ -254,7 +271,7 @@ impl Run<'_, '_> {
     }
 
     /// Enters what a history recorded below `state`.
-    fn restore<L: Lanes>(&mut self, history: u32, state: u32, mut agents: L, walk: Walk) -> L {
+    fn restore<L: Lanes>(&mut self, history: u32, state: u32, agents: L, walk: Walk) -> L {
         let (plan, node) = (self.plan, self.plan.node(state));
         let deep = plan.node(history).shape == Shape::History { deep: true };
         let into = |run: &mut Self, child, agents| {
@@ -270,11 +287,8 @@ impl Run<'_, '_> {
         } else if node.shape == Shape::Parallel {
             return node.children.iter().fold(agents, |agents, &region| into(self, region, agents));
         }
-        // A halt in the middle of a step can leave a record with gaps.
         let record = plan.record(history, state);
-        let gaps = record.extract_at(&self.stage.window, &[], &mut agents, 0);
-        let first = &node.children[..1];
-        let mut left = self.enter_below(state, first, gaps, walk);
+        let mut left = L::default();
         let mut groups = record.group(&self.stage.window, &node.keys, agents);
         while let Some(key) = groups.next_key() {
             left.add(into(self, node.children[key - 1], groups.pop()));
