@@ -64,6 +64,8 @@ struct Run<'r, 't> {
     /// Whether effects go to each agent's journal, from which they are applied later.
     journaling: bool,
     halting: bool,
+    /// The domain of the choice whose guards are being looked for. The start has none.
+    guarded_domain: Option<u32>,
 }
 
 impl Plan {
@@ -186,7 +188,13 @@ impl<'r, 't> Run<'r, 't> {
     #[inline]
     fn new(plan: &'r Plan, stage: &'r mut Stage<'t>) -> Self {
         stage.env.scratch.reclaim();
-        Self { plan, stage, journaling: plan.journal.is_used(), halting: false }
+        Self {
+            plan,
+            stage,
+            journaling: plan.journal.is_used(),
+            halting: false,
+            guarded_domain: None,
+        }
     }
 
     #[inline]

@@ -19,6 +19,13 @@ pub(super) enum Walk {
     Enter,
 }
 
+/// Where the states that a history leads to are read from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Recall {
+    Recorded,
+    Active,
+}
+
 impl Plan {
     /// The state below which a choice exits and enters, and its targets. `None` if it has none.
     #[inline]
@@ -193,7 +200,9 @@ impl Run<'_, '_> {
     /// Walks the states that a choice enters, outermost and first first, and gives the agents that
     /// are left.
     pub(super) fn enter_by<L: Lanes>(&mut self, choice: Choice, agents: L, walk: Walk) -> L {
-        match (choice, self.plan.route(choice)) {
+        let route = self.plan.route(choice);
+        self.guarded_domain = route.filter(|_| walk != Walk::Enter).map(|(domain, _)| domain);
+        match (choice, route) {
             (Choice::Start, _) => self.enter(ROOT, &[], agents, walk),
             (_, Some((domain, targets))) => self.enter_below(domain, targets, agents, walk),
             (_, None) => agents,
@@ -261,23 +270,36 @@ impl Run<'_, '_> {
     #[inline(never)]
     fn enter_history<L: Lanes>(&mut self, history: u32, mut agents: L, walk: Walk) -> L {
         let node = self.plan.node(history);
+        // Guards come before the exits, which will record what is active now.
+        let leaving = match self.guarded_domain {
+            Some(domain) if domain != node.parent => self.extract_active(node.parent, &mut agents),
+            _ => L::default(),
+        };
+        let allowed = self.restore((history, Recall::Active), node.parent, leaving, walk);
         let record = self.plan.record(history, node.parent);
         let mut empty = record.extract_at(&self.stage.window, &[], &mut agents, 0);
         if walk == Walk::Enter {
             self.deeds(&node.on_initial, &mut empty);
         }
-        let restored = self.restore(history, node.parent, agents, walk);
+        let restored =
+            self.restore((history, Recall::Recorded), node.parent, agents, walk).with(allowed);
         restored.with(self.enter_below(node.parent, &node.initial, empty, walk))
     }
 
     /// Enters what a history recorded below `state`.
-    fn restore<L: Lanes>(&mut self, history: u32, state: u32, agents: L, walk: Walk) -> L {
+    fn restore<L: Lanes>(
+        &mut self,
+        (history, recall): (u32, Recall),
+        state: u32,
+        agents: L,
+        walk: Walk,
+    ) -> L {
         let (plan, node) = (self.plan, self.plan.node(state));
         let deep = plan.node(history).shape == Shape::History { deep: true };
         let into = |run: &mut Self, child, agents| {
             let agents = run.visit(child, agents, walk);
             if deep {
-                run.restore(history, child, agents, walk)
+                run.restore((history, recall), child, agents, walk)
             } else {
                 run.enter_below(child, &[], agents, walk)
             }
@@ -287,7 +309,8 @@ impl Run<'_, '_> {
         } else if node.shape == Shape::Parallel {
             return node.children.iter().fold(agents, |agents, &region| into(self, region, agents));
         }
-        let record = plan.record(history, state);
+        let record =
+            if recall == Recall::Active { node.cursor } else { plan.record(history, state) };
         let mut left = L::default();
         let mut groups = record.group(&self.stage.window, &node.keys, agents);
         while let Some(key) = groups.next_key() {
