@@ -10,7 +10,7 @@ use super::effects::Effect;
 use super::select::{Choice, Chosen};
 use super::take::Walk;
 use crate::lanes::Lanes;
-use crate::machine::plan::{Cue, Deed, POLL, phase};
+use crate::machine::plan::{ALWAYS, Cue, Deed, POLL, phase};
 
 /// The cue of a step that was not selected, and so has no other candidate after a veto.
 pub(super) const NO_CUE: Cue = Cue::MAX;
@@ -18,7 +18,7 @@ pub(super) const NO_CUE: Cue = Cue::MAX;
 #[derive(Default)]
 pub(in crate::machine) struct Journal {
     effects: VecDeque<Effect>,
-    /// What the step is for, and what it will do if no async guard objects.
+    /// What the last step was for, and its choices that no async guard has objected to.
     cue: Cue,
     choices: Vec<Choice>,
     /// The states whose async guard has vetoed this step.
@@ -50,6 +50,7 @@ impl Run<'_, '_> {
     pub(super) fn begin_step<L: Lanes>(&mut self, cue: Cue, agents: &L) -> L {
         self.each_journal(agents, |journal| {
             journal.cue = cue;
+            journal.choices.clear();
             journal.vetoed.clear();
         });
         agents.clone()
@@ -83,11 +84,27 @@ impl Run<'_, '_> {
         agents.extract(|row| self.with_journal(row, |journal| !journal.vetoed.contains(&state)))
     }
 
-    /// Goes on with the steps of paused agents, and gives those that have ended them.
-    pub(super) fn resume<L: Lanes>(&mut self, mut agents: L) -> L {
+    /// The agents whose last step moves them, and those for whom it holds the event.
+    #[inline(never)]
+    pub(super) fn outcome<L: Lanes>(&mut self, agents: &L) -> [L; 2] {
+        [false, true].map(|holds| {
+            let is_wanted = |choice: &Choice| matches!(choice, Choice::Defer(_)) == holds;
+            agents
+                .clone()
+                .extract(|row| self.with_journal(row, |it| it.choices.iter().any(is_wanted)))
+        })
+    }
+
+    /// Goes on with the steps of paused agents, and takes all that follows from those that end.
+    pub(super) fn resume<L: Lanes>(&mut self, mut agents: L) {
         self.unpause(&agents);
         self.work_through(agents.clone());
-        self.extract_phase(&mut agents, phase::READY)
+        let mut resumed = self.extract_phase(&mut agents, phase::READY);
+        // Testing these again would ask the same guard again, and their events would never come up.
+        let vetoed = resumed
+            .extract(|row| self.with_journal(row, |it| it.cue == ALWAYS && it.choices.is_empty()));
+        let stable = self.settle_from(resumed, vetoed);
+        self.drain(stable);
     }
 
     fn unpause<L: Lanes>(&mut self, agents: &L) {
@@ -146,7 +163,6 @@ impl Run<'_, '_> {
         let lists = self.stage.env.scratch.lists.borrow();
         while let Some((choices, group)) = self.extract_alike(&mut agents, |it| it.choices.clone())
         {
-            self.each_journal(&group, |journal| journal.choices.clear());
             self.take(Chosen::from_iter_in(
                 choices.into_iter().map(|choice| (choice, group.clone())),
                 &lists,
@@ -187,7 +203,6 @@ impl Run<'_, '_> {
     /// Drops the futures and steps of paused agents. A state that was being left is left in full.
     pub(super) fn abandon<L: Lanes>(&mut self, mut agents: L) {
         self.unpause(&agents);
-        self.each_journal(&agents, |journal| journal.choices.clear());
         let mut all = agents.clone();
         while let Some((effects, mut group)) = self.extract_alike(&mut all, |it| it.effects.clone())
         {

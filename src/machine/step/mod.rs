@@ -78,8 +78,7 @@ impl Plan {
         run.start(unstarted);
         if run.journaling {
             let paused = run.extract_phase(&mut agents, phase::PAUSED);
-            let resumed = run.resume(paused);
-            run.complete(resumed);
+            run.resume(paused);
         }
         let ready = run.ready(agents);
         let ready = run.drain(ready);
@@ -259,11 +258,15 @@ impl<'r, 't> Run<'r, 't> {
 
     /// Takes eventless transitions and raised events until there are none.
     fn settle<L: Lanes>(&mut self, agents: L) -> L {
+        self.settle_from(agents, L::default())
+    }
+
+    /// The `unchanged` agents go straight to their raised events.
+    fn settle_from<L: Lanes>(&mut self, mut testing: L, mut unchanged: L) -> L {
         let root = self.plan.node(ROOT);
         let has_eventless = root.own_cues.has(ALWAYS) || root.cues_below.has(ALWAYS);
         let mailbox = self.plan.mailbox.as_deref();
-        // An error that nothing took changes nothing, and testing again would only repeat it.
-        let (mut stable, mut testing, mut unchanged) = (L::default(), agents, L::default());
+        let mut stable = L::default();
         for round in 0.. {
             testing = self.ready(testing);
             let mut moved = L::default();
@@ -274,6 +277,7 @@ impl<'r, 't> Run<'r, 't> {
             testing.add(unchanged.take());
             if let Some(mailbox) = mailbox {
                 let mut raised = self.extract_waiting(mailbox.raised, &mut testing);
+                // An error that nothing took changes nothing, and testing again would only repeat it.
                 unchanged = self.dispatch(mailbox, mailbox.raised, raised.clone());
                 raised.extract_common(&unchanged);
                 moved.add(raised);
@@ -355,8 +359,8 @@ impl<'r, 't> Run<'r, 't> {
             told[usize::from(matches!(choice, Choice::Defer(_)))].unite(agents.clone());
         }
         self.commit(chosen);
-        self.work_through(journaled);
-        told
+        self.work_through(journaled.clone());
+        if tell && self.journaling { self.outcome(&journaled) } else { told }
     }
 
     /// Takes one step that needs no selecting, unless it is vetoed. Says whether any agent did.
@@ -367,8 +371,8 @@ impl<'r, 't> Run<'r, 't> {
         let allowed = self.extract_allowed(choice, &mut { agents });
         let any = !allowed.is_empty();
         self.commit(bumpalo::vec![in &lists; (choice, allowed)]);
-        self.work_through(journaled);
-        any
+        self.work_through(journaled.clone());
+        if self.journaling { !self.outcome(&journaled)[0].is_empty() } else { any }
     }
 
     /// Faults agents that never come to rest, and drops the events that they raised on the way.
