@@ -36,9 +36,12 @@ impl Plan {
 
         let phase = binder.table.add();
         let mailbox = chart.event_names().next().map(|_| {
+            // Steps know an error by its class, so no other event may share that.
+            let error =
+                Some(ERROR_EVENT).filter(|it| Vocabulary::new(chart.event_names()).hears(it));
             Arc::new(Mailbox::new(
                 binder.table,
-                Vocabulary::new(chart.event_names()),
+                Vocabulary::new(chart.event_names().chain(error)),
                 chart.queue_capacity,
             ))
         });
