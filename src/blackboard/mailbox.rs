@@ -59,7 +59,12 @@ impl Queue {
         row.state(self.overflow).get_or_insert_default().rest.push_back(letter);
     }
 
-    pub fn push_front(&self, row: &mut RowMut<'_>, letter: Letter) {
+    /// `position` is at most the queue's length.
+    fn insert(&self, row: &mut RowMut<'_>, position: usize, letter: Letter) {
+        if let Some(position) = position.checked_sub(1) {
+            *row.state(self.overflows) = true;
+            return row.state(self.overflow).get_or_insert_default().rest.insert(position, letter);
+        }
         let old = self.take_first(row);
         if old.class != NO_EVENT {
             row.state(self.overflow).get_or_insert_default().rest.push_front(old);
@@ -105,6 +110,27 @@ pub(crate) struct Delayed {
     pub letter: Letter,
 }
 
+/// Numbers the events that an agent defers, so that one that is held again keeps its place.
+#[derive(Clone, Default)]
+pub(crate) struct Arrivals {
+    count: u64,
+    /// Those of the first events of the inbox, which have been held. Ascending.
+    replayed: VecDeque<u64>,
+    current: Option<u64>,
+}
+
+impl Arrivals {
+    /// Moves on to another current event.
+    pub fn advance(&mut self, is_from_inbox: bool) {
+        self.current = if is_from_inbox { self.replayed.pop_front() } else { None };
+    }
+
+    pub fn of_current(&mut self) -> u64 {
+        self.count += 1;
+        self.current.unwrap_or(self.count)
+    }
+}
+
 /// The queues of one program.
 pub(crate) struct Mailbox {
     pub vocabulary: Vocabulary,
@@ -119,10 +145,12 @@ pub(crate) struct Mailbox {
     pub delayed: Col<VecDeque<Delayed>>,
     /// When the first of those is due, or zero if there is none.
     pub next_due: Col<i64>,
+    /// Unused unless the program defers events.
+    pub arrivals: Col<Arrivals>,
 }
 
 impl Mailbox {
-    pub fn new(table: &mut Table, vocabulary: Vocabulary, capacity: usize) -> Self {
+    pub fn new(table: &mut Table, vocabulary: Vocabulary, capacity: usize, defers: bool) -> Self {
         Self {
             vocabulary,
             capacity,
@@ -131,6 +159,7 @@ impl Mailbox {
             current: Queue::new(table),
             delayed: table.add(),
             next_due: table.add(),
+            arrivals: if defers { table.add() } else { Col::UNUSED },
         }
     }
 
@@ -178,7 +207,18 @@ impl Mailbox {
         self.renew_due(row);
     }
 
+    /// Puts a deferred event back in the inbox, behind only those deferred ones that came before it.
+    pub fn replay(&self, row: &mut RowMut<'_>, arrival: u64, letter: Letter) {
+        let replayed = &mut row.state(self.arrivals).replayed;
+        let position = replayed.partition_point(|&it| it < arrival);
+        replayed.insert(position, arrival);
+        self.inbox.insert(row, position, letter);
+    }
+
     pub fn clear(&self, row: &mut RowMut<'_>) {
+        if self.arrivals.is_used() {
+            row.state(self.arrivals).replayed.clear();
+        }
         [self.inbox, self.raised, self.current].iter().for_each(|queue| queue.clear(row));
         row.state(self.delayed).clear();
         self.renew_due(row);

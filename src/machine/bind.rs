@@ -35,6 +35,7 @@ impl Plan {
         ));
 
         let phase = binder.table.add();
+        let defers = chart.states().any(|state| !state.deferred.is_empty());
         let mailbox = chart.event_names().next().map(|_| {
             // Steps know an error by its class, so no other event may share that.
             let error =
@@ -43,6 +44,7 @@ impl Plan {
                 binder.table,
                 Vocabulary::new(chart.event_names().chain(error)),
                 chart.queue_capacity,
+                defers,
             ))
         });
         let deaf =
@@ -108,7 +110,7 @@ impl Plan {
             first_site,
             phase,
             changed: table.add(),
-            held: column_if(table, chart.states().any(|state| !state.deferred.is_empty())),
+            held: column_if(table, defers),
             visited: column_if(table, remembers),
             journal: column_if(table, awaits),
         })

@@ -21,14 +21,6 @@ pub(in crate::machine) struct Visited {
     pub entered: VecDeque<u32>,
 }
 
-/// A deferred event.
-#[derive(Clone)]
-pub(in crate::machine) struct Held {
-    /// The state that holds it, or `None` once that is left.
-    pub by: Option<u32>,
-    pub letter: Letter,
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(in crate::machine) enum Effect {
     Deed(u32),
@@ -277,40 +269,5 @@ impl Run<'_, '_> {
             agents.for_each(|row| window.plain_row(row).state(plan.visited).previous = state);
         }
         self.stage.note(agents, plan.first_site + state, TraceStep::Exited);
-    }
-
-    #[inline(never)]
-    fn hold<L: Lanes>(&mut self, state: u32, agents: &mut L) {
-        let (plan, stage) = (self.plan, &mut *self.stage);
-        let mailbox = plan.mailbox.as_deref().expect("a machine that defers events");
-        agents.for_each(|index| {
-            let mut row = stage.window.plain_row(index);
-            let (class, event) = mailbox.current.iter(&row).next().expect("an event to defer");
-            let letter = Letter { class, event: event.cloned() };
-            let held = row.state(plan.held);
-            match mailbox.check_room(held.len(), &letter) {
-                Ok(()) => held.push(Held { by: Some(state), letter }),
-                Err(error) => stage.env.raise(index, std::sync::Arc::new(error)),
-            }
-        });
-        let refused = stage.take_faulted(agents, plan.first_site + state);
-        agents.add(self.forgiven(refused));
-    }
-
-    #[inline(never)]
-    fn replay<L: Lanes>(&mut self, agents: &L) {
-        let (plan, window) = (self.plan, &mut self.stage.window);
-        let Some(mailbox) = plan.mailbox.as_deref().filter(|_| plan.held.is_used()) else {
-            return;
-        };
-        agents.for_each(|row| {
-            let mut row = window.plain_row(row);
-            let mut held = std::mem::take(row.state(plan.held));
-            for released in held.iter().rev().filter(|it| it.by.is_none()) {
-                mailbox.inbox.push_front(&mut row, released.letter.clone());
-            }
-            held.retain(|it| it.by.is_some());
-            *row.state(plan.held) = held;
-        });
     }
 }

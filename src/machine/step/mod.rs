@@ -4,6 +4,7 @@
 //! agent drops out when it finishes, pauses on a future or is cut off.
 
 mod effects;
+mod held;
 mod journal;
 mod select;
 mod take;
@@ -11,7 +12,8 @@ mod take;
 use std::ops::AddAssign;
 
 pub use effects::HISTORY_LENGTH;
-pub(super) use effects::{Held, Visited};
+pub(super) use effects::Visited;
+pub(super) use held::Held;
 pub(super) use journal::Journal;
 
 use super::chart::{ROOT, Shape};
@@ -109,6 +111,7 @@ impl Plan {
         run.stage.forgive(&refused);
 
         mailbox.make_current(run.stage, &ready, &letter);
+        run.note_arrival(&ready, None);
         let [taken, mut deferred] = run.step(cue_of(letter.class), ready.clone(), true);
         deferred.extract_common(&taken);
         let dropped = ready.len() - taken.len() - deferred.len() + done.len() + refused.len();
@@ -334,6 +337,7 @@ impl<'r, 't> Run<'r, 't> {
     fn dispatch<L: Lanes>(&mut self, mailbox: &Mailbox, queue: Queue, mut agents: L) -> L {
         let mut unheeded = L::default();
         mailbox.take_next(self.stage, queue, agents.clone());
+        self.note_arrival(&agents, Some(queue));
         while let Some((class, mut group)) =
             mailbox.current.extract_alike(&self.stage.window, &mut agents)
         {
