@@ -1,0 +1,85 @@
+//! Trees in states, which here are sequences of leaves, and machines as such leaves.
+
+use stateup::Status;
+
+use super::Run;
+use crate::case::{Id, Leaf};
+use crate::script::Trouble;
+
+pub enum Progress {
+    RunningAt(usize),
+    Ended(Status),
+}
+
+impl Run<'_, '_> {
+    pub fn tree_result(&self, state: Id) -> Option<Status> {
+        match self.trees.get(&state)? {
+            Progress::Ended(status) => Some(*status),
+            Progress::RunningAt(_) => None,
+        }
+    }
+
+    pub fn tick_tree(&mut self, state: Id) {
+        let leaves = &self.chart.states[state].tree;
+        let first = match self.trees.remove(&state) {
+            Some(Progress::RunningAt(position)) => position,
+            _ => 0,
+        };
+        let mut progress = Progress::Ended(Status::Success);
+        for (position, leaf) in leaves.iter().enumerate().skip(first) {
+            progress = match self.tick_leaf(leaf) {
+                Ok(Status::Success) => continue,
+                Ok(Status::Failure) => Progress::Ended(Status::Failure),
+                Ok(Status::Running) => Progress::RunningAt(position),
+                Err(_) => {
+                    self.report_fault(state);
+                    _ = self.halt_leaf(leaf).inspect_err(|_| self.report_fault(state));
+                    return self.raise_error();
+                }
+            };
+            break;
+        }
+        self.trees.insert(state, progress);
+    }
+
+    pub fn halt_tree(&mut self, state: Id) {
+        let chart = self.chart;
+        if let Some(Progress::RunningAt(position)) = self.trees.remove(&state) {
+            self.halt_leaf(&chart.states[state].tree[position])
+                .unwrap_or_else(|_| self.fault(state));
+        }
+    }
+
+    fn tick_leaf(&mut self, leaf: &Leaf) -> Result<Status, Trouble> {
+        Ok(match leaf {
+            Leaf::Action(act) => act.run(self).map(|()| Status::Success)?,
+            Leaf::Condition(test) => test.run(self)?.into(),
+            Leaf::Task { done, .. } if done.run(self)? => Status::Success,
+            Leaf::Task { .. } => Status::Running,
+            Leaf::Machine(index) => self.agent.run(*index).tick_as_leaf(),
+        })
+    }
+
+    fn halt_leaf(&mut self, leaf: &Leaf) -> Result<(), Trouble> {
+        match leaf {
+            Leaf::Task { on_halt, .. } => on_halt.run(self)?,
+            Leaf::Machine(index) => self.agent.run(*index).halt_as_leaf(),
+            Leaf::Action(_) | Leaf::Condition(_) => {}
+        }
+        Ok(())
+    }
+
+    pub fn tick_as_leaf(&mut self) -> Status {
+        self.tick();
+        if !self.finished {
+            return Status::Running;
+        }
+        self.halt_as_leaf();
+        Status::Success
+    }
+
+    pub fn halt_as_leaf(&mut self) {
+        self.halt();
+        self.queues = Default::default();
+    }
+}
