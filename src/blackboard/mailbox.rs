@@ -9,7 +9,7 @@ use std::sync::Arc;
 use smol_str::SmolStr;
 
 use super::event::{Event, Letter, NO_EVENT, Vocabulary};
-use super::{Col, RowMut, Table};
+use super::{Col, NO_SLOT, RowMut, Table};
 use crate::error::{Error, ErrorKind, Result};
 
 /// The events that one queue of one agent holds, unless its program says otherwise.
@@ -141,6 +141,8 @@ pub(crate) struct Mailbox {
     pub raised: Queue,
     /// The event that was taken last, as a queue of one.
     pub current: Queue,
+    /// Where that event is, if it was a [broadcast](super::Broadcasts).
+    pub slot: Col<u8>,
     /// In the order that they fall due.
     pub delayed: Col<VecDeque<Delayed>>,
     /// When the first of those is due, or zero if there is none.
@@ -157,6 +159,7 @@ impl Mailbox {
             inbox: Queue::new(table),
             raised: Queue::new(table),
             current: Queue::new(table),
+            slot: table.add(),
             delayed: table.add(),
             next_due: table.add(),
             arrivals: if defers { table.add() } else { Col::UNUSED },
@@ -181,8 +184,23 @@ impl Mailbox {
     }
 
     pub fn current<'r>(&'r self, row: &'r RowMut<'_>) -> Option<&'r Arc<Event>> {
-        let (class, event) = self.current.iter(row).next()?;
+        let (class, event) = self.current_parts(row)?;
         Some(self.vocabulary.event(class, event))
+    }
+
+    pub fn current_letter(&self, row: &RowMut<'_>) -> Letter {
+        let (class, event) = self.current_parts(row).unwrap_or_default();
+        Letter { class, event: event.cloned() }
+    }
+
+    fn current_parts<'r>(&self, row: &'r RowMut<'_>) -> Option<(u16, Option<&'r Arc<Event>>)> {
+        let (class, own) = self.current.iter(row).next()?;
+        Some((class, row.broadcasts().event(*row.get(self.slot)).or(own)))
+    }
+
+    pub fn set_current(&self, row: &mut RowMut<'_>, letter: Letter) {
+        *row.state(self.slot) = NO_SLOT;
+        self.current.set_first(row, letter);
     }
 
     /// Events that are due together keep the order in which they were sent.
@@ -219,7 +237,8 @@ impl Mailbox {
         if self.arrivals.is_used() {
             row.state(self.arrivals).replayed.clear();
         }
-        [self.inbox, self.raised, self.current].iter().for_each(|queue| queue.clear(row));
+        [self.inbox, self.raised].iter().for_each(|queue| queue.clear(row));
+        self.set_current(row, Letter::default());
         row.state(self.delayed).clear();
         self.renew_due(row);
     }

@@ -1,6 +1,7 @@
 //! Agents' data: typed columns for declared keys, a [`Blackboard`] for the rest, and globals.
 
 mod board;
+mod broadcast;
 mod chart;
 mod column;
 mod event;
@@ -33,6 +34,7 @@ pub use observer::{BoardEvent, ObserverHandle};
 pub use schema::{Key, MAX_COLUMNS, Schema};
 pub use value::{Opaque, Value};
 
+pub(crate) use broadcast::{Broadcasts, NO_SLOT};
 pub(crate) use chart::{Presence, States};
 pub(crate) use column::Cursor;
 pub(crate) use column::{

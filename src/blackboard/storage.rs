@@ -56,6 +56,7 @@ pub(crate) struct Table {
     streamed: Vec<(u32, usize)>,
     len: usize,
     watched: bool,
+    pub broadcasts: super::Broadcasts,
 }
 
 // SAFETY: the pointers refer to the table's own stores, whose values are `Send`.
@@ -310,7 +311,11 @@ pub(crate) struct Window<'t> {
     padded: usize,
 }
 
-impl Window<'_> {
+impl<'t> Window<'t> {
+    pub fn broadcasts(&self) -> &'t super::Broadcasts {
+        &self.table.broadcasts
+    }
+
     #[inline]
     pub fn start(&self) -> usize {
         self.start
@@ -461,6 +466,10 @@ pub(crate) struct RowMut<'w> {
 }
 
 impl RowMut<'_> {
+    pub fn broadcasts(&self) -> &super::Broadcasts {
+        &self.table.broadcasts
+    }
+
     /// The value under `key`. Calls `refuse` if the key is not of this view's schema.
     #[inline(always)]
     pub fn keyed<T>(&self, key: Key<T>, refuse: fn(Key<T>) -> !) -> &T {

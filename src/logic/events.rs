@@ -4,7 +4,7 @@ use std::any::Any;
 
 use super::Agent;
 use super::agent::refuse;
-use crate::blackboard::{Event, Mailbox};
+use crate::blackboard::{Event, Mailbox, Value};
 use crate::error::Result;
 
 fn or_refuse<T>(result: Result<T>) -> T {
@@ -15,6 +15,12 @@ impl<'a> Agent<'a> {
     /// The event that this agent's program took last.
     pub fn event(&self) -> Option<&Event> {
         self.scope.mailbox.as_ref()?.current(&self.row).map(|event| &**event)
+    }
+
+    /// A copy of that event's payload, which leaves the agent free to be changed.
+    #[inline(never)]
+    pub(super) fn payload(&self) -> Value {
+        self.event().map(|event| event.payload().clone()).unwrap_or_default()
     }
 
     /// Queues an event that the agent's machine handles when the current step is complete, before

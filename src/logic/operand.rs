@@ -1,5 +1,6 @@
 //! Logic as users give it, before it is bound to a population.
 
+use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
@@ -79,6 +80,28 @@ impl Predicate {
             let replies = &*stage.env.scratch.replies;
             each_agent(stage, scope, (rows, replies), &test, |test, agent, _| {
                 Ok(Status::from(test(agent).into_truth()?) as u8)
+            })
+        }))
+    }
+
+    /// Holds if the current event's payload is an `E` that `accept` gives true for.
+    pub(crate) fn on_payload<E: Any>(
+        accept: impl Fn(&mut Agent<'_>, &E) -> bool + Send + Sync + 'static,
+    ) -> Self {
+        Self(Operand::callback(false, move |stage, scope, rows| {
+            let replies = &*stage.env.scratch.replies;
+            let slots = scope.mailbox("on_event")?.slot;
+            let shared = stage.window.broadcasts().payloads::<E>();
+            each_agent(stage, scope, (rows, replies), &accept, move |accept, agent, _| {
+                let own;
+                let payload = match shared[usize::from(*agent.row.get(slots))] {
+                    None => {
+                        own = agent.payload();
+                        own.as_any().downcast_ref()
+                    }
+                    shared => shared,
+                };
+                Ok(Status::from(payload.is_some_and(|payload| accept(agent, payload))) as u8)
             })
         }))
     }

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use super::{Env, Stage, time};
-use crate::blackboard::{Delayed, Event, Letter, Mailbox, NO_EVENT, Queue, RowMut, Window};
+use crate::blackboard::{
+    Delayed, Event, Letter, Mailbox, NO_EVENT, NO_SLOT, Queue, RowMut, Window,
+};
 use crate::error::{Error, ErrorKind, Result};
 use crate::lanes::Lanes;
 
@@ -66,7 +68,21 @@ impl Mailbox {
         stage.take_faulted(&mut agents, site)
     }
 
-    pub fn make_current<L: Lanes>(&self, stage: &mut Stage<'_>, agents: &L, letter: &Letter) {
+    /// Makes an event that the host hands over the current one of those of `all` that are `ready`.
+    pub fn receive<L: Lanes>(&self, stage: &mut Stage<'_>, all: &L, ready: &L, letter: &Letter) {
+        let Some(slot) = stage.window.broadcasts().open_slot() else {
+            return self.make_current(stage, ready, letter, NO_SLOT);
+        };
+        self.make_current(stage, ready, &Letter { class: letter.class, event: None }, slot);
+        let slots = stage.window.cells(self.slot);
+        let left_behind = all.clone().extract_where(slots, |it| it != NO_SLOT && it != slot);
+        left_behind.for_each(|row| {
+            let row = &mut stage.window.plain_row(row);
+            self.set_current(row, self.current_letter(row));
+        });
+    }
+
+    fn make_current<L: Lanes>(&self, stage: &mut Stage<'_>, agents: &L, letter: &Letter, slot: u8) {
         let mut boxed = agents.clone();
         if letter.event.is_none() {
             agents.fill(stage.window.cells(self.current.class), letter.class);
@@ -75,6 +91,7 @@ impl Mailbox {
         boxed.for_each(|row| {
             self.current.set_first(&mut stage.window.plain_row(row), letter.clone())
         });
+        agents.fill(stage.window.cells(self.slot), slot);
     }
 
     /// Makes each agent's first event of `queue` its current one.
@@ -83,11 +100,11 @@ impl Mailbox {
         boxed.for_each(|row| {
             let row = &mut stage.window.plain_row(row);
             let letter = queue.pop(row);
-            self.current.set_first(row, letter);
+            self.set_current(row, letter);
         });
         while let Some((class, group)) = queue.extract_alike(&stage.window, &mut agents) {
             group.fill(stage.window.cells(queue.class), NO_EVENT);
-            self.make_current(stage, &group, &Letter { class, event: None });
+            self.make_current(stage, &group, &Letter { class, event: None }, NO_SLOT);
         }
     }
 }

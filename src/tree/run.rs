@@ -121,7 +121,7 @@ impl<'r, 't> Run<'r, 't> {
     #[inline(always)]
     pub fn tick_into<L: Lanes>(&mut self, step: &Step, visit: Visit<L>, outcome: &mut Outcome<L>) {
         match self.heeds_halts(step) {
-            false => rules::tick(self, step, visit, outcome),
+            false => rules::tick::<L, false>(self, step, visit, outcome),
             true => outcome.absorb(self.tick_heeding(step, visit)),
         }
     }
@@ -145,7 +145,7 @@ impl<'r, 't> Run<'r, 't> {
             self.stage.note(&visit.fresh, step.site, TraceStep::Started);
         }
         if !visit.is_empty() {
-            rules::tick(self, step, visit, &mut outcome);
+            rules::tick::<L, true>(self, step, visit, &mut outcome);
         }
         if self.careful {
             self.stop_faulted(step, &mut outcome);

@@ -5,7 +5,7 @@ use std::any::Any;
 use super::population::Command;
 use super::schedule::Moment;
 use super::{PopulationId, World};
-use crate::blackboard::{AgentId, Event};
+use crate::blackboard::{AgentId, Event, Value};
 use crate::error::Result;
 use crate::machine::Delivery;
 use crate::stage::Context;
@@ -108,7 +108,13 @@ impl World {
                 let population =
                     self.populations.get_mut(population).ok_or_else(super::no_population)?;
                 self.scheduler.report.begin(self.ticks);
+                if let Command::Handle(event) = command
+                    && *event.payload() != Value::None
+                {
+                    population.table.broadcasts.open(event.clone());
+                }
                 self.scheduler.apply_to_all(population, command, moment);
+                population.table.broadcasts.close();
             }
         }
         self.scheduler.report.result().map(|()| self.scheduler.report.delivery)

@@ -19,10 +19,10 @@ use self::hand_written::{DirectTown, FoldedTown, HandWritten, Logic, PlainTown};
 use crate::measure::Contender;
 use crate::workload::{CROWD, THREADS, Workload, restarting_guard_checksum, threaded};
 
-/// The baseline of crowds. For `town` it has a match arm per leaf.
+/// The baseline of crowds: a struct per agent, and `if` and `match`.
 pub const HAND_WRITTEN: &str = "hand-written";
-/// `town` as one body with ordinary branches.
-pub const HAND_PLAIN: &str = "hand-plain";
+/// `town` with a match arm per leaf, as it must be written if the leaves differ.
+pub const HAND_PER_LEAF: &str = "hand-per-leaf";
 /// `town` as one body with tables in place of branches.
 pub const HAND_FOLDED: &str = "hand-folded";
 pub const BONSAI: &str = "bonsai-bt";
@@ -32,13 +32,13 @@ pub const STATIG: &str = "statig";
 pub fn lineup(workload: Workload, agents: usize, simd: SimdLimit) -> Vec<Contender> {
     let mut peers = match workload {
         Workload::Guard => by_hand::<hand_written::Guard>(agents, simd),
-        Workload::Town => by_hand::<DirectTown>(agents, simd),
+        Workload::Town => by_hand::<PlainTown>(agents, simd),
         Workload::Sentry => by_hand::<hand_written::Sentry>(agents, simd),
     };
     match workload {
         Workload::Guard => {}
         Workload::Town => peers.extend([
-            serial::<HandWritten<PlainTown>>(HAND_PLAIN, simd),
+            serial::<HandWritten<DirectTown>>(HAND_PER_LEAF, simd),
             serial::<HandWritten<FoldedTown>>(HAND_FOLDED, simd),
         ]),
         Workload::Sentry => peers.push(serial::<statig::Sentry>(STATIG, simd)),

@@ -2,7 +2,7 @@
 
 use crate::measure::Results;
 use crate::ours::{self, Leaves};
-use crate::peers::{self, BONSAI, CHUNK, HAND_FOLDED, HAND_PLAIN, HAND_WRITTEN, STATIG};
+use crate::peers::{self, BONSAI, CHUNK, HAND_FOLDED, HAND_PER_LEAF, HAND_WRITTEN, STATIG};
 use crate::run::Run;
 use crate::table::{Cell, Table};
 use crate::workload::{CROWD, SIZES, THREADS, Workload, threaded};
@@ -52,7 +52,7 @@ fn target(workload: Workload, leaves: Leaves, agents: usize) -> Option<f64> {
 
 fn speeds(workload: Workload, by_size: &[(usize, Results)]) -> Table {
     let other_forms: &[_] = match workload {
-        Workload::Town => &[("vs plain", HAND_PLAIN), ("vs folded", HAND_FOLDED)],
+        Workload::Town => &[("vs per-leaf", HAND_PER_LEAF), ("vs folded", HAND_FOLDED)],
         _ => &[],
     };
     let mut headings = vec!["agents", "contender", "median", "worst", "baseline"];
@@ -86,8 +86,8 @@ fn speeds(workload: Workload, by_size: &[(usize, Results)]) -> Table {
             "{BONSAI} restarts the children of reactive nodes, so it has checksums of its own."
         )),
         Workload::Town => table.note(format!(
-            "{HAND_WRITTEN} has a match arm per leaf. {HAND_PLAIN} is one body with branches, \
-             {HAND_FOLDED} one with tables."
+            "{HAND_WRITTEN} is one body with branches, {HAND_FOLDED} one with tables. \
+             {HAND_PER_LEAF} has a match arm per leaf."
         )),
         Workload::Sentry => {}
     }

@@ -31,16 +31,6 @@ fn checked(number: impl Into<Number>, role: Role) -> Result<Operand> {
     }
 }
 
-/// Takes the events of type `E` that `accept` gives true for.
-fn typed<E: Any, F: Fn(&mut Agent<'_>, &E) -> bool + Send + Sync + 'static>(
-    accept: F,
-) -> Predicate {
-    Predicate::new(move |agent| {
-        let payload = agent.event().map(|event| event.payload().clone()).unwrap_or_default();
-        payload.as_any().downcast_ref().is_some_and(|event| accept(agent, event))
-    })
-}
-
 /// Transitions from the open state. Those of inner states are tried first.
 impl<S> MachineBuilder<S> {
     /// Goes to `target` on a tick in which `test` gives true.
@@ -125,7 +115,7 @@ impl<S> MachineBuilder<S> {
         self,
         accept: F,
     ) -> Self {
-        self.on_internal(type_name::<E>()).when(typed(accept))
+        self.on_internal(type_name::<E>()).when(Predicate::on_payload(accept))
     }
 
     /// A polled transition from whichever top-level state is active, after that state's own at the

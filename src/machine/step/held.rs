@@ -22,8 +22,7 @@ impl Run<'_, '_> {
         let mailbox = plan.mailbox.as_deref().expect("a machine that defers events");
         agents.for_each(|index| {
             let mut row = stage.window.plain_row(index);
-            let (class, event) = mailbox.current.iter(&row).next().expect("an event to defer");
-            let letter = Letter { class, event: event.cloned() };
+            let letter = mailbox.current_letter(&row);
             let arrival = row.state(mailbox.arrivals).of_current();
             let held = row.state(plan.held);
             let position = held.partition_point(|it| it.arrival < arrival);

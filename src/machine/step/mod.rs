@@ -104,13 +104,13 @@ impl Plan {
             return Delivery { dropped: agents.len(), ..Delivery::default() };
         };
         let letter = mailbox.vocabulary.letter(event.clone());
+        mailbox.receive(run.stage, &agents, &ready, &letter);
         agents.extract_common(&ready);
         let done = run.extract_phase(&mut agents, phase::DONE);
         let queued = agents.len();
         let refused = mailbox.post(run.stage, agents, &letter, self.first_site);
         run.stage.forgive(&refused);
 
-        mailbox.make_current(run.stage, &ready, &letter);
         run.note_arrival(&ready, None);
         let [taken, mut deferred] = run.step(cue_of(letter.class), ready.clone(), true);
         deferred.extract_common(&taken);

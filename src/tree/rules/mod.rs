@@ -13,16 +13,16 @@ mod parallel;
 mod results;
 mod series;
 
-use super::kind::Kind;
+use super::kind::{Flag, Kind};
 use super::plan::Step;
 use super::run::Run;
 use crate::lanes::Lanes;
 use crate::logic::{Outcome, Visit};
 
 /// Adds the agents of `visit` to `outcome`. The commonest rules write straight into it, which
-/// spares each level of a tree a merge.
+/// spares each level of a tree a merge. `HEEDING` says whether the node's halts can be noticed.
 #[inline(always)]
-pub(super) fn tick<L: Lanes>(
+pub(super) fn tick<L: Lanes, const HEEDING: bool>(
     run: &mut Run<'_, '_>,
     step: &Step,
     visit: Visit<L>,
@@ -34,12 +34,14 @@ pub(super) fn tick<L: Lanes>(
         Kind::Action if L::IS_LONE => action(to.0, to.1, to.2, to.3),
         Kind::Condition => outlined(to, condition),
         Kind::Action => outlined(to, action),
-        Kind::Sequence | Kind::ConditionalSequence | Kind::OneShotSequence => {
-            outlined(to, series::resuming::<L, true>)
+        Kind::Sequence | Kind::ConditionalSequence if !step.flags.has(Flag::Sticky) => {
+            outlined(to, series::resuming::<L, true, false>)
         }
-        Kind::Selector => outlined(to, series::resuming::<L, false>),
-        Kind::ReactiveSequence => outlined(to, series::reactive::<L, true>),
-        Kind::ReactiveSelector => outlined(to, series::reactive::<L, false>),
+        Kind::Selector if !step.flags.has(Flag::Sticky) => {
+            outlined(to, series::resuming::<L, false, false>)
+        }
+        Kind::ReactiveSequence => outlined(to, series::reactive::<L, true, HEEDING>),
+        Kind::ReactiveSelector => outlined(to, series::reactive::<L, false, HEEDING>),
         _ => outlined(to, other),
     }
 }
@@ -100,6 +102,10 @@ fn rule<L: Lanes>(kind: Kind) -> Rule<L> {
         Kind::Wait => wait,
         Kind::Task | Kind::Machine | Kind::Generator | Kind::Job | Kind::Future => custom::hooked,
         Kind::CustomComposite | Kind::CustomDecorator => custom::hooked,
+        Kind::Sequence | Kind::ConditionalSequence | Kind::OneShotSequence => {
+            series::remembering::<L, true>
+        }
+        Kind::Selector => series::remembering::<L, false>,
         Kind::ObservingSelector => series::observing,
         Kind::ShuffledSequence | Kind::ShuffledSelector => choice::shuffled,
         Kind::RandomSelector => choice::random,
@@ -128,14 +134,9 @@ fn rule<L: Lanes>(kind: Kind) -> Rule<L> {
         Kind::Cooldown => gates::cooldown,
         Kind::Chance => gates::chance,
         Kind::Subtree => gates::subtree,
-        Kind::Condition
-        | Kind::Action
-        | Kind::Sequence
-        | Kind::ConditionalSequence
-        | Kind::OneShotSequence
-        | Kind::Selector
-        | Kind::ReactiveSequence
-        | Kind::ReactiveSelector => unreachable!("dispatched by `tick`"),
+        Kind::Condition | Kind::Action | Kind::ReactiveSequence | Kind::ReactiveSelector => {
+            unreachable!("dispatched by `tick`")
+        }
     }
 }
 

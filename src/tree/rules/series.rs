@@ -10,9 +10,10 @@ use crate::tree::kind::{Flag, Kind};
 use crate::tree::plan::{Extra, NOWHERE, Step, key};
 use crate::tree::run::Run;
 
-/// Runs children in order, resuming each agent at the child that it left running.
+/// Runs children in order, resuming each agent at the child that it left running. Unless
+/// `REMEMBERS`, the node keeps nothing from one run to the next.
 #[inline(always)]
-pub(super) fn resuming<L: Lanes, const SEQUENCE: bool>(
+pub(super) fn resuming<L: Lanes, const SEQUENCE: bool, const REMEMBERS: bool>(
     run: &mut Run<'_, '_>,
     step: &Step,
     visit: Visit<L>,
@@ -22,7 +23,7 @@ pub(super) fn resuming<L: Lanes, const SEQUENCE: bool>(
     let mut waiting = run.by_cursor(step, visit.resuming);
     let mut passing = visit.fresh;
     passing.thin(step.children.len() / 2);
-    let sticky = step.flags.has(Flag::Sticky);
+    let sticky = REMEMBERS && step.flags.has(Flag::Sticky);
     let mut starting = L::Groups::default();
     if sticky {
         starting = run.by_cursor(step, passing);
@@ -44,7 +45,7 @@ pub(super) fn resuming<L: Lanes, const SEQUENCE: bool>(
         }
         let visit = Visit { fresh: passing, resuming: waiting.take(key.into()) };
         match step.kind {
-            Kind::OneShotSequence if SEQUENCE => outcome.absorb(once(run, step, position, visit)),
+            Kind::OneShotSequence if REMEMBERS => outcome.absorb(once(run, step, position, visit)),
             _ => run.tick_into(child, visit, outcome),
         }
         passing = outcome.of(go_on).take();
@@ -54,6 +55,16 @@ pub(super) fn resuming<L: Lanes, const SEQUENCE: bool>(
         run.point(step, &passing, NOWHERE);
     }
     *outcome.of(go_on) = siblings.with(passing);
+}
+
+pub(super) fn remembering<L: Lanes, const SEQUENCE: bool>(
+    run: &mut Run<'_, '_>,
+    step: &Step,
+    visit: Visit<L>,
+) -> Outcome<L> {
+    let mut outcome = Outcome::default();
+    resuming::<L, SEQUENCE, true>(run, step, visit, &mut outcome);
+    outcome
 }
 
 /// Ticks a child for the agents that have never finished it. The others pass.
@@ -75,7 +86,7 @@ fn once<L: Lanes>(
 /// Starts at the first child on every tick. An agent that stops before the child it left running
 /// has that child halted.
 #[inline(always)]
-pub(super) fn reactive<L: Lanes, const SEQUENCE: bool>(
+pub(super) fn reactive<L: Lanes, const SEQUENCE: bool, const HEEDING: bool>(
     run: &mut Run<'_, '_>,
     step: &Step,
     visit: Visit<L>,
@@ -83,13 +94,13 @@ pub(super) fn reactive<L: Lanes, const SEQUENCE: bool>(
 ) {
     let go_on = Status::from(SEQUENCE);
     // An exclusive task moves cursors while the children are ticked, so they are read late.
-    let (heeding, interruptible) = (run.heeds_halts(step), step.traits.has_exclusive);
+    let interruptible = HEEDING && step.traits.has_exclusive;
     let mut waiting = L::Groups::default();
     match interruptible {
         true => run.point(step, &visit.fresh, NOWHERE),
         false => waiting = run.by_cursor(step, visit.resuming.clone()),
     }
-    let resumed = if heeding { visit.resuming.clone() } else { L::default() };
+    let resumed = if HEEDING { visit.resuming.clone() } else { L::default() };
     let mut passing = visit.all().not_empty();
     let (siblings, mut running) = (outcome.of(go_on).take(), outcome.running.take());
     for position in 0..step.children.len() {
@@ -100,14 +111,14 @@ pub(super) fn reactive<L: Lanes, const SEQUENCE: bool>(
             false => passing.extract_common(&waiting.take(key.into())),
         };
         let visit = Visit { fresh: passing, resuming };
-        match heeding {
+        match HEEDING {
             true => outcome.absorb(displace(run, (step, position), visit, go_on, resumed.clone())),
-            false => super::tick(run, child, visit, outcome),
+            false => super::tick::<L, false>(run, child, visit, outcome),
         }
         passing = outcome.of(go_on).take();
         let stopped_here = outcome.running.take();
         run.point(step, &stopped_here, key);
-        if step.traits.reports_running || heeding {
+        if step.traits.reports_running || HEEDING {
             running.add(stopped_here);
         }
         if passing.is_empty() {
@@ -163,7 +174,5 @@ pub(super) fn observing<L: Lanes>(
     run.halt_children(step, &faulted);
     visit.fresh.add(aborted);
     visit.resuming.add(alerted);
-    let mut outcome = Outcome { faulted, ..Outcome::default() };
-    resuming::<L, false>(run, step, visit, &mut outcome);
-    outcome
+    remembering::<L, false>(run, step, visit).with(Outcome { faulted, ..Outcome::default() })
 }
