@@ -1,6 +1,8 @@
 //! Printed programs, stable ids, active nodes and traces.
 
-use stateup::{ErrorKind, NodeRef, Schema, Subtree, TreeBuilder};
+use std::sync::mpsc::channel;
+
+use stateup::{ErrorKind, Instance, NodeRef, Schema, StateBuilder, Subtree, TreeBuilder};
 
 use crate::support::*;
 
@@ -135,6 +137,59 @@ fn a_trace_follows_its_agent_to_another_row_and_spares_its_successor() {
     let mut traced = Vec::from_iter(scene.world.take_trace().iter().map(|event| event.agent()));
     traced.dedup();
     assert_eq!(traced, [chosen]);
+}
+
+/// Sets a debug hook, and gives a look at what it has heard since the last.
+fn listen(agent: &mut Instance) -> impl Fn() -> Vec<String> + use<> {
+    let (sender, heard) = channel();
+    agent.debug(move |event| sender.send(event.to_string()).unwrap());
+    move || heard.try_iter().collect()
+}
+
+#[test]
+fn a_debug_hook_hears_each_tick_halt_reset_and_fault_of_a_tree() {
+    let mut agent = tree().inverter().wait("pause").build();
+    let heard = listen(&mut agent);
+    agent.set("pause", 1);
+    for stop in [Instance::halt, Instance::reset] {
+        agent.tick_by(0.0);
+        let steps = ["inverter: Started", "wait: Started", "wait: Running", "inverter: Running"];
+        assert_eq!(heard(), steps);
+        stop(&mut agent);
+        assert_eq!(heard(), ["wait: Halted", "inverter: Halted"]);
+    }
+    agent.set("pause", -1);
+    agent.try_tick(0.0).unwrap_err();
+    let steps = ["inverter: Started", "wait: Started", "wait: Faulted", "inverter: Faulted"];
+    assert_eq!(heard(), steps);
+    assert!(agent.take_trace().is_empty());
+}
+
+#[test]
+fn a_debug_hook_hears_a_machine_handle_an_event_and_go_back() {
+    let mut door = StateBuilder::new().initial("a").state("a").on("e", "b").state("b").build();
+    door.tick();
+    let heard = listen(&mut door);
+    door.handle("e");
+    assert_eq!(heard(), ["a: Exited", "b: Entered"]);
+    door.go_to_previous();
+    assert_eq!(heard(), ["b: Exited", "a: Entered"]);
+}
+
+#[test]
+fn a_debug_hook_and_a_trace_start_and_stop_independently() {
+    let mut agent = tree().wait(60).build();
+    agent.trace(true);
+    agent.tick_by(0.0);
+    let heard = listen(&mut agent);
+    agent.tick_by(0.0);
+    agent.trace(false);
+    agent.halt();
+    agent.trace(true);
+    agent.stop_debugging();
+    agent.tick_by(0.0);
+    assert_eq!(heard(), ["wait: Running", "wait: Halted"]);
+    assert_eq!(Vec::from_iter(agent.take_trace().iter().map(|it| it.tick())), [1, 1, 2, 3, 3]);
 }
 
 #[test]

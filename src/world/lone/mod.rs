@@ -1,5 +1,6 @@
 //! The lone agent: a world of one, with an open schema and a clock.
 
+mod debug;
 mod machine;
 mod tree;
 
@@ -13,7 +14,7 @@ pub use tree::Tree;
 use super::clock::{Clock, MonotonicClock, Stopwatch};
 use super::lifecycle::Request;
 use super::population::Command;
-use super::{Fault, Options, PopulationId, Program, ProgramId, Spawn, TraceEvent, World};
+use super::{Fault, Options, PopulationId, Program, ProgramId, Spawn, World};
 use crate::blackboard::{AgentId, Blackboard, Event, Key, Schema};
 use crate::error::Result;
 use crate::logic::Agent;
@@ -117,6 +118,7 @@ pub struct Instance {
     population: PopulationId,
     agent: AgentId,
     stopwatch: Stopwatch,
+    listeners: debug::Listeners,
 }
 
 /// The value, for the methods that have no `Result` to put a mistake in.
@@ -147,7 +149,7 @@ impl Instance {
             world.inherit(agent, parent)?;
         }
         let stopwatch = Stopwatch::new(options.clock);
-        Ok(Self { world, population, agent, stopwatch })
+        Ok(Self { world, population, agent, stopwatch, listeners: Default::default() })
     }
 
     /// Adds another program on the same blackboard, which ticks after those before it.
@@ -166,7 +168,8 @@ impl Instance {
             }
             None => self.stopwatch.lap(),
         };
-        self.world.tick_in(dt, tick.lent())
+        let result = self.world.tick_in(dt, tick.lent());
+        self.told(result)
     }
 
     /// Halts what is running. The next tick starts a new run.
@@ -183,12 +186,14 @@ impl Instance {
 
     /// A [`halt`](Self::halt) whose hooks get the context of `lending`, and whose fault is an error.
     pub fn try_halt(&mut self, lending: Tick<'_>) -> Result<()> {
-        (self.world).request(Request::Halt, &[self.agent], lending.lent())
+        let result = self.world.request(Request::Halt, &[self.agent], lending.lent());
+        self.told(result)
     }
 
     /// A [`reset`](Self::reset) whose hooks get the context of `lending`, and whose fault is an error.
     pub fn try_reset(&mut self, lending: Tick<'_>) -> Result<()> {
-        (self.world).request(Request::Reset, &[self.agent], lending.lent())
+        let result = self.world.request(Request::Reset, &[self.agent], lending.lent());
+        self.told(result)
     }
 
     /// Queues an event for the next tick. See [`World::send`].
@@ -203,13 +208,16 @@ impl Instance {
         lending: Tick<'_>,
     ) -> Result<Delivery> {
         self.catch_up()?;
-        self.world.deliver(self.agent.into(), Command::Handle(&Event::of(event)), lending.lent())
+        let event = Event::of(event);
+        let result = self.world.deliver(self.agent.into(), Command::Handle(&event), lending.lent());
+        self.told(result)
     }
 
     /// Takes its machines back to the states that they left last. See [`World::go_to_previous`].
     pub fn try_go_to_previous(&mut self, lending: Tick<'_>) -> Result<bool> {
         self.catch_up()?;
-        self.world.go_back(self.agent, lending.lent())
+        let result = self.world.go_back(self.agent, lending.lent());
+        self.told(result)
     }
 
     /// If the agent goes by its clock, timers that start between ticks must start now.
@@ -244,16 +252,6 @@ impl Instance {
     /// Lends the agent as its callbacks see it.
     pub fn with_agent<R>(&mut self, call: impl FnOnce(&mut Agent<'_>) -> R) -> Result<R> {
         self.world.with_agent(self.agent, call)
-    }
-
-    /// Starts or stops recording every step, for [`take_trace`](Self::take_trace).
-    pub fn trace(&mut self, on: bool) {
-        or_panic(self.world.trace(on.then_some(self.agent).as_slice()));
-    }
-
-    /// The steps recorded since the last call, as they happened.
-    pub fn take_trace(&mut self) -> Vec<TraceEvent> {
-        self.world.take_trace()
     }
 
     /// The faults of the last tick, halt or reset.
