@@ -241,10 +241,10 @@ fn resolve(
         false => names.find(&declared_in.name)?,
     };
     check_transition(chart.state(source), transition)?;
+    let targets = names.find_all(&transition.target_names)?;
     if transition.verdict != Verdict::Take {
         return Ok((source, Vec::new(), ROOT));
     }
-    let targets = names.find_all(&transition.target_names)?;
     check_together(chart, &targets)?;
     let holds_all = |&state: &u32| {
         chart.state(state).shape == Shape::Plain

@@ -255,7 +255,8 @@ impl<S> MachineBuilder<S> {
         })
     }
 
-    /// Makes it consume its trigger and change nothing, whatever its target.
+    /// Makes it consume its trigger and change nothing. It needs no target, as after
+    /// [`on_internal`](Self::on_internal), but one that it names must exist.
     pub fn ignore_event(self) -> Self {
         self.verdict("ignore_event", Verdict::Ignore)
     }

@@ -19,6 +19,8 @@ fn an_unknown_state_gets_a_suggestion_wherever_it_is_named() {
     for (broken, place) in [
         (machine("idel").state("idle"), "machine"),
         (idle().on("e", "idel"), "state idle, transition to idel"),
+        (idle().on("e", "idel").ignore_event(), "state idle, transition to idel"),
+        (idle().on("e", "idel").cannot_happen(), "state idle, transition to idel"),
         (idle().on_from_any("e", "idel"), "any state, transition to idel"),
         (idle().state("b").parent("idel"), "state b"),
         (idle().region("b", "idel"), "state b"),

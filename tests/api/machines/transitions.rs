@@ -182,7 +182,7 @@ fn an_ignored_event_changes_nothing_and_does_not_bubble() {
     #[rustfmt::skip]
     let deaf = machine("outer")
         .logged("outer").initial_child("inner").on("e", "away")
-        .logged("inner").parent("outer").on("e", "unused").when("not open").ignore_event()
+        .logged("inner").parent("outer").on("e", "away").when("not open").ignore_event()
         .state("away");
     one_and_many(deaf, |cast| {
         cast.tick(0.0);
