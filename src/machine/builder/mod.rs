@@ -2,6 +2,7 @@
 
 #[cfg(feature = "async")]
 mod awaited;
+mod done;
 #[cfg(feature = "loader")]
 mod loaded;
 mod states;
@@ -12,7 +13,7 @@ use std::sync::Arc;
 use slotmap::SlotMap;
 use smol_str::SmolStr;
 
-use super::chart::{Chart, MachineProgram, Shape, State, StateId, Transition};
+use super::chart::{Chart, MachineProgram, State, StateId, Transition};
 use super::compile::{compile, structure};
 use crate::blackboard::{QUEUE_CAPACITY, Schema};
 use crate::error::{Error, Result};
@@ -79,8 +80,8 @@ pub struct MachineBuilder<S> {
     after_transition: bool,
     /// The parents named by `region`, which become parallel.
     region_parents: Vec<SmolStr>,
-    /// The states that have an `on_done`.
-    awaiting_done: Vec<StateId>,
+    /// The positions of the `on_done` transitions.
+    awaiting_done: Vec<usize>,
     pub(crate) keys: Vec<(SmolStr, S)>,
     line: Option<u32>,
     error: Option<Error>,
@@ -149,8 +150,9 @@ impl<S> MachineBuilder<S> {
                 states::make_parallel(state).map_err(|error| error.at(state.place()))?;
             }
         }
+        done::exclude_namesakes(&mut self.chart, &self.awaiting_done)?;
         let program = compile(self.chart)?;
-        self.awaiting_done.iter().try_for_each(|&state| check_can_be_done(&program.0, state))?;
+        self.awaiting_done.iter().try_for_each(|&it| done::check_possible(&program.0, it))?;
         Ok(program)
     }
 
@@ -194,15 +196,4 @@ impl<S> MachineBuilder<S> {
 fn no_open_state(method: &str) -> Error {
     structure(format!("`{method}` must follow the state that it belongs to"))
         .fix("open one with `state(…)`")
-}
-
-fn check_can_be_done(chart: &Chart, key: StateId) -> Result<()> {
-    let state = &chart.arena[key];
-    let ends_it = |&child: &u32| chart.state(child).shape == Shape::Final;
-    if state.shape == Shape::Parallel || state.children.iter().any(ends_it) {
-        return Ok(());
-    }
-    Err(structure("it is never done")
-        .at(format!("{}, on_done", state.place()))
-        .fix("put a `final_state` inside it"))
 }

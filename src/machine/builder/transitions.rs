@@ -100,7 +100,7 @@ impl<S> MachineBuilder<S> {
 
     /// Goes to `target` when the open state is done: in a final child, or all its regions are.
     pub fn on_done(mut self, target: impl StateName<S>) -> Self {
-        self.awaiting_done.extend(self.open);
+        self.awaiting_done.push(self.chart.transitions.len());
         let name = self.open.map(|open| self.chart.arena[open].name.clone()).unwrap_or_default();
         self.on(&format!("done.state.{name}"), target)
     }

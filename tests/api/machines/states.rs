@@ -153,6 +153,24 @@ fn a_parallel_state_is_done_when_every_region_is() {
 }
 
 #[test]
+fn a_state_is_not_done_when_one_whose_name_continues_its_own_is() {
+    #[rustfmt::skip]
+    let fighter = machine("fight")
+        .state("fight").initial_child("fight.melee").on("win", "won").on_done("rest")
+            .state("fight.melee").parent("fight").initial_child("swing")
+                .state("swing").parent("fight.melee").on("hit", "landed")
+                .final_state("landed").parent("fight.melee")
+            .final_state("won").parent("fight")
+        .state("rest");
+    one_and_many(fighter, |cast| {
+        cast.handle("hit");
+        assert_eq!(cast.states(), ["landed"]);
+        cast.handle("win");
+        assert_eq!(cast.states(), ["rest"]);
+    });
+}
+
+#[test]
 fn a_top_level_final_state_ends_the_machine_until_it_is_halted() {
     let ending = machine("a").state("a").on("stop", "end").final_state("end").logs("end");
     one_and_many(ending.on_from_any("again", "a").root().on_update(say("update")), |cast| {

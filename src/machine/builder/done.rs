@@ -1,0 +1,41 @@
+//! What `on_done` needs beyond a transition on its state's done event.
+
+use std::collections::BTreeSet;
+
+use smol_str::SmolStr;
+
+use crate::error::Result;
+use crate::logic::Predicate;
+use crate::machine::chart::{Chart, Shape, Test};
+use crate::machine::compile::structure;
+
+/// A transition on `done.state.a` also takes `done.state.a.b`, so it needs a test if `a.b` is a state.
+pub(super) fn exclude_namesakes(chart: &mut Chart, transitions: &[usize]) -> Result<()> {
+    if transitions.is_empty() {
+        return Ok(());
+    }
+    let names: BTreeSet<SmolStr> = chart.states().map(|state| state.name.clone()).collect();
+    for &index in transitions {
+        let transition = &mut chart.transitions[index];
+        let stem = format!("{}.", chart.arena[transition.source_key].name);
+        if names.range(SmolStr::new(&stem)..).next().is_some_and(|name| name.starts_with(&stem)) {
+            let others = format!("done.state.{stem}");
+            let is_own = Predicate::new(move |agent| {
+                agent.event().is_some_and(|event| !event.name().starts_with(&others))
+            });
+            transition.tests.insert(0, Test::Operand(is_own.0?));
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn check_possible(chart: &Chart, transition: usize) -> Result<()> {
+    let state = chart.state(chart.transitions[transition].source);
+    let ends_it = |&child: &u32| chart.state(child).shape == Shape::Final;
+    if state.shape == Shape::Parallel || state.children.iter().any(ends_it) {
+        return Ok(());
+    }
+    Err(structure("it is never done")
+        .at(format!("{}, on_done", state.place()))
+        .fix("put a `final_state` inside it"))
+}
