@@ -6,7 +6,7 @@ use smol_str::SmolStr;
 
 use crate::error::Result;
 use crate::logic::Predicate;
-use crate::machine::chart::{Chart, Shape, Test};
+use crate::machine::chart::{Chart, ROOT, Shape, Test};
 use crate::machine::compile::structure;
 
 /// A transition on `done.state.a` also takes `done.state.a.b`, so it needs a test if `a.b` is a state.
@@ -30,7 +30,13 @@ pub(super) fn exclude_namesakes(chart: &mut Chart, transitions: &[usize]) -> Res
 }
 
 pub(super) fn check_possible(chart: &Chart, transition: usize) -> Result<()> {
-    let state = chart.state(chart.transitions[transition].source);
+    let source = chart.transitions[transition].source;
+    if source == ROOT {
+        return Err(structure("a machine that is done takes no more transitions")
+            .at("machine, on_done")
+            .fix("use `on_enter` of its final state"));
+    }
+    let state = chart.state(source);
     let ends_it = |&child: &u32| chart.state(child).shape == Shape::Final;
     if state.shape == Shape::Parallel || state.children.iter().any(ends_it) {
         return Ok(());

@@ -98,6 +98,9 @@ impl<S> MachineBuilder<S> {
     /// Makes the open state go back to where it was when it is entered again.
     pub fn history(self, history: HistoryType) -> Self {
         self.edit("history", |state| {
+            if state.name.is_empty() {
+                return Err(structure("only a state inside the machine can have history"));
+            }
             state.history = history;
             Ok(())
         })

@@ -117,6 +117,15 @@ fn a_malformed_structure_is_refused() {
             idle().on_done("idle"),
             "state idle, on_done: it is never done\n  fix: put a `final_state` inside it",
         ),
+        (
+            idle().final_state("end").root().on_done("idle"),
+            "machine, on_done: a machine that is done takes no more transitions\n  \
+             fix: use `on_enter` of its final state",
+        ),
+        (
+            idle().root().history(HistoryType::Deep),
+            "machine, history: only a state inside the machine can have history",
+        ),
         (idle().with_priority(1), "state idle: `with_priority` must follow a transition"),
         (idle().always("b").state("b").when("open"), "state b: `when` must follow a transition"),
         (idle().queue_capacity(0), "a queue must hold an event"),
