@@ -1,6 +1,6 @@
 //! The builder's states and their hooks.
 
-use std::any::{Any, type_name};
+use std::any::Any;
 
 use super::{MachineBuilder, StateName};
 use crate::error::Result;
@@ -125,7 +125,9 @@ impl<S> MachineBuilder<S> {
 
     /// [Defers](Self::defer) the events of type `E`.
     pub fn defer_event<E: Any>(self) -> Self {
-        self.defer(type_name::<E>())
+        self.edit("defer_event", |state| {
+            super::transitions::typed_descriptor::<E>().map(|name| state.deferred.push(name))
+        })
     }
 
     pub(crate) fn hook(

@@ -1,11 +1,12 @@
 //! The builder's transitions and their modifiers.
 
-use std::any::{Any, type_name};
+use std::any::{Any, TypeId, type_name};
 use std::sync::Arc;
 
 use smol_str::SmolStr;
 
 use super::{MachineBuilder, StateName, no_open_state};
+use crate::blackboard::Event;
 use crate::error::Result;
 use crate::logic::{
     Action, ActionReply, Agent, ConditionReply, Number, Operand, Predicate, Role, Status,
@@ -22,6 +23,16 @@ pub(super) fn descriptor(name: &str) -> Result<SmolStr> {
         "" => Err(structure("an event needs a name")),
         name => Ok(name.into()),
     }
+}
+
+/// The name of the events of type `E`, unless no event can be of that type.
+pub(super) fn typed_descriptor<E: Any>() -> Result<SmolStr> {
+    let named = [TypeId::of::<&str>(), TypeId::of::<String>(), TypeId::of::<Event>()];
+    if named.contains(&TypeId::of::<E>()) {
+        return Err(structure("a string or an `Event` is known by its name, not by its type")
+            .fix("give that name to `on` or `defer`, or `*` for every event"));
+    }
+    Ok(type_name::<E>().into())
 }
 
 fn checked(number: impl Into<Number>, role: Role) -> Result<Operand> {
@@ -125,7 +136,8 @@ impl<S> MachineBuilder<S> {
         self,
         accept: F,
     ) -> Self {
-        self.on_internal(type_name::<E>()).when(typed(accept))
+        let trigger = typed_descriptor::<E>().map(|name| Trigger::Events(vec![name]));
+        self.begin("on_event", trigger).when(typed(accept))
     }
 
     /// A polled transition from whichever top-level state is active, after that state's own at the

@@ -1,7 +1,7 @@
 //! Mistakes in a machine are refused with their place and, if there is one, a fix.
 
 use stateup::ErrorKind::{self, InvalidValue, Structure, UnknownName};
-use stateup::{HistoryType, Schema, StateBuilder, World};
+use stateup::{Event, HistoryType, Schema, StateBuilder, World};
 
 use super::support::*;
 
@@ -135,6 +135,19 @@ fn a_malformed_structure_is_refused() {
     let message =
         ["`on_enter` must follow the state that it belongs to", "  fix: open one with `state(…)`"];
     refused(machine("a").on_enter(|_| ()), Structure, &message);
+}
+
+#[test]
+fn a_type_whose_values_are_named_events_is_no_event_type() {
+    for (broken, method) in [
+        (idle().on_event::<String, _>("idle", |_, _| true), "on_event"),
+        (idle().on_event_internal::<Event, _>(|_, _| true), "on_event"),
+        (idle().defer_event::<&str>(), "defer_event"),
+    ] {
+        let cause = "a string or an `Event` is known by its name, not by its type";
+        let fix = "  fix: give that name to `on` or `defer`, or `*` for every event";
+        refused(broken, Structure, &[&format!("state idle, {method}: {cause}"), fix]);
+    }
 }
 
 #[test]
