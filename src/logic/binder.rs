@@ -38,6 +38,14 @@ impl Site {
         self.program.name(self.index)
     }
 
+    /// Whether `program` is the outermost one around this part.
+    pub fn belongs_to(&self, program: &dyn Places) -> bool {
+        match &self.outer {
+            Some(outer) => outer.belongs_to(program),
+            None => std::ptr::addr_eq(&*self.program, program),
+        }
+    }
+
     pub fn place(&self) -> String {
         let outer = self.outer.as_ref().map(|outer| outer.place() + ", ");
         outer.unwrap_or_default() + &self.program.place(self.index)

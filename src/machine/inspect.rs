@@ -1,11 +1,11 @@
 //! Reading where agents are in a machine, between ticks.
 
-use super::chart::{ROOT, Shape};
-use super::plan::phase;
+use super::chart::{ROOT, Shape, Verdict};
+use super::plan::{cue_of, phase};
 use super::{MachineProgram, Plan};
 use crate::blackboard::Table;
 use crate::error::{Error, ErrorKind, Result};
-use crate::logic::Status;
+use crate::logic::{Site, Status};
 use crate::tree;
 
 impl Plan {
@@ -31,9 +31,14 @@ impl Plan {
         self.mailbox.is_some()
     }
 
-    /// Whether a fault raises an event that some transition takes.
-    pub fn handles_errors(&self) -> bool {
-        self.error.is_some()
+    /// Whether a fault at `site` is this machine's, and raises an event that some transition takes.
+    pub fn handles_fault_at(&self, site: &Site) -> bool {
+        let takes = |cue| {
+            (self.transitions.iter())
+                .any(|edge| edge.cues.has(cue) && edge.verdict != Verdict::CannotHappen)
+        };
+        site.belongs_to(&*self.program.0)
+            && self.error.as_ref().is_some_and(|error| takes(cue_of(error.class)))
     }
 
     fn name(&self, state: u32) -> &str {

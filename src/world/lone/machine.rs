@@ -165,11 +165,16 @@ impl<S> StateMachine<S> {
     #[track_caller]
     fn unless_handled<T>(&self, result: Result<T>) -> Option<T> {
         match result {
-            Err(error) if error.kind() == ErrorKind::Fault && self.view().plan.handles_errors() => {
-                None
-            }
+            Err(error) if error.kind() == ErrorKind::Fault && self.handles_all_faults() => None,
             result => Some(or_panic(result)),
         }
+    }
+
+    #[cold]
+    fn handles_all_faults(&self) -> bool {
+        let population = &self.world.populations[self.population];
+        (self.faults().iter())
+            .all(|fault| population.machines().any(|it| it.handles_fault_at(&fault.source.site)))
     }
 }
 

@@ -179,3 +179,31 @@ fn a_fault_does_not_panic_if_the_machine_takes_errors() {
     agent.tick();
     assert_eq!((agent.current_state_name(), agent.faults().len()), (Some("b"), 1));
 }
+
+#[test]
+fn a_machine_that_takes_errors_takes_those_of_its_trees() {
+    let jammed = tree().action(|_| Err::<(), _>("jammed")).compile().unwrap();
+    let mut agent = machine("a").state("a").run_tree(&jammed).on("error", "b").state("b").build();
+    (0..2).for_each(|_| agent.tick());
+    assert_eq!(agent.current_state_name(), Some("b"));
+}
+
+#[test]
+#[should_panic(expected = "agent 0v1, node action: jammed")]
+fn a_machine_that_takes_errors_does_not_hide_those_of_a_program_beside_it() {
+    let mut agent = machine("a").state("a").on("error", "a").build();
+    agent.add_program(tree().action(|_| Err::<(), _>("jammed")).compile().unwrap()).unwrap();
+    agent.tick();
+}
+
+#[test]
+#[should_panic(expected = "this is marked `cannot_happen`, but did")]
+fn forbidding_every_event_is_not_taking_errors() {
+    machine("a").state("a").on_internal("*").cannot_happen().build().handle("e");
+}
+
+#[test]
+#[should_panic(expected = "agent 0v1, state a: jammed")]
+fn deferring_every_event_is_not_taking_errors() {
+    jamming().defer("*").build().tick();
+}
