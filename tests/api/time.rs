@@ -99,6 +99,17 @@ fn a_lone_tick_reads_its_clock() {
 }
 
 #[test]
+fn a_refused_step_loses_none_of_the_clocks_time() {
+    let clock = ManualClock::new();
+    let options = InstanceOptions { clock: Box::new(clock.clone()), ..Default::default() };
+    let mut waiter = tree().wait(5).compile().unwrap().instance_with(options).unwrap();
+    waiter.tick();
+    clock.advance(Duration::from_secs(5));
+    waiter.try_tick(-1.0).unwrap_err();
+    assert_eq!(waiter.tick(), S);
+}
+
+#[test]
 fn a_clock_that_steps_back_stops_time_until_it_catches_up() {
     let mut readings = [10, 12, 5, 11, 13].into_iter().map(Duration::from_secs);
     let clock = Box::new(move || readings.next().unwrap());

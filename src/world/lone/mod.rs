@@ -161,14 +161,12 @@ impl Instance {
     #[inline]
     pub fn step<'c>(&mut self, tick: impl Into<Tick<'c>>) -> Result<()> {
         let tick = tick.into();
-        let dt = match tick.dt {
-            Some(dt) => {
-                self.stopwatch.restart();
-                dt
-            }
-            None => self.stopwatch.lap(),
-        };
+        let (dt, ticks) = (tick.dt.unwrap_or_else(|| self.stopwatch.lap()), self.world.ticks);
         let result = self.world.tick_in(dt, tick.lent());
+        // A step that was refused must not lose the time that the clock has counted.
+        if tick.dt.is_some() && self.world.ticks != ticks {
+            self.stopwatch.restart();
+        }
         self.told(result)
     }
 
