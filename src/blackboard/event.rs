@@ -1,6 +1,7 @@
 //! Events, and the classes by which a program tells them apart.
 
 use std::any::{Any, type_name};
+use std::ops::Range;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -66,8 +67,8 @@ pub(crate) struct Vocabulary {
     /// By class.
     plain: Vec<Arc<Event>>,
     classes: HashMap<SmolStr, u16>,
-    /// By class: the classes whose names match its own.
-    covered: Vec<Vec<u16>>,
+    /// By class: one past the last class whose name continues its own.
+    ends: Vec<u16>,
     hears_all: bool,
 }
 
@@ -76,25 +77,21 @@ impl Vocabulary {
     pub const MAX_NAMES: usize = 65_000;
 
     pub fn new<'a>(names: impl IntoIterator<Item = &'a str>) -> Self {
-        let mut plain = Vec::from([NO_EVENT, UNNAMED].map(|_| Arc::new(Event::named(""))));
-        let mut classes = HashMap::default();
-        let mut hears_all = false;
-        for name in names {
-            if name == "*" {
-                hears_all = true;
-                continue;
-            }
-            classes.entry(name.into()).or_insert_with(|| {
-                plain.push(Arc::new(Event::named(name)));
-                (plain.len() - 1) as u16
-            });
+        let mut names = Vec::from_iter(names);
+        let hears_all = names.contains(&"*");
+        names.retain(|&name| name != "*");
+        // In this order, the names that continue one after a dot come right behind it.
+        names.sort_unstable_by(|a, b| a.split('.').cmp(b.split('.')));
+        names.dedup();
+        let plain: Vec<_> =
+            ["", ""].iter().chain(&names).map(|name| Arc::new(Event::named(name))).collect();
+        let classes = names.iter().map(|&name| name.into()).zip(UNNAMED + 1..).collect();
+        let mut ends = vec![0; plain.len()];
+        let vocabulary = Self { plain, classes, ends: Vec::new(), hears_all };
+        for (class, name) in (UNNAMED + 1..).zip(names) {
+            vocabulary.matches(name).for_each(|prefix| ends[usize::from(prefix)] = class + 1);
         }
-        let mut covered = vec![Vec::new(); plain.len()];
-        let vocabulary = Self { plain, classes, covered: Vec::new(), hears_all };
-        for (class, name) in (UNNAMED + 1..).zip(vocabulary.names()) {
-            vocabulary.matches(name).for_each(|prefix| covered[usize::from(prefix)].push(class));
-        }
-        Self { covered, ..vocabulary }
+        Self { ends, ..vocabulary }
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
@@ -113,10 +110,10 @@ impl Vocabulary {
     }
 
     /// The classes of the events that a transition on one of the names takes.
-    pub fn covered_by(&self, descriptor: &str) -> Vec<u16> {
+    pub fn covered_by(&self, descriptor: &str) -> Range<u16> {
         match self.classes.get(descriptor) {
-            Some(&class) => self.covered[usize::from(class)].clone(),
-            None => (UNNAMED..self.plain.len() as u16).collect(),
+            Some(&class) => class..self.ends[usize::from(class)],
+            None => UNNAMED..self.plain.len() as u16,
         }
     }
 

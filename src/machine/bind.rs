@@ -182,11 +182,8 @@ impl Binding<'_, '_> {
     fn cues(&self, descriptors: &[smol_str::SmolStr]) -> Cues {
         let mut cues = Cues::default();
         for (mailbox, descriptor) in self.mailbox.iter().cycle().zip(descriptors) {
-            mailbox
-                .vocabulary
-                .covered_by(descriptor)
-                .into_iter()
-                .for_each(|class| cues.add(cue_of(class)));
+            let classes = mailbox.vocabulary.covered_by(descriptor);
+            cues.add_all(cue_of(classes.start)..cue_of(classes.end));
         }
         cues
     }

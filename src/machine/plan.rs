@@ -74,27 +74,52 @@ pub(super) fn cue_of(class: u16) -> Cue {
     usize::from(class) + 1
 }
 
+/// A set of cues, whose size does not grow with the number of events in the machine.
 #[derive(Clone, Default)]
-pub(super) struct Cues(Vec<u64>);
+pub(super) struct Cues {
+    /// A bit for each cue below [`LOW_CUES`], which in most machines is all of them.
+    low: u64,
+    /// The others: ascending, with gaps between.
+    high: Vec<Range<Cue>>,
+}
+
+const LOW_CUES: Cue = u64::BITS as Cue;
 
 impl Cues {
     #[inline]
     pub fn has(&self, cue: Cue) -> bool {
-        self.0.get(cue / 64).is_some_and(|word| word >> (cue % 64) & 1 != 0)
+        if cue < LOW_CUES { self.low >> cue & 1 != 0 } else { self.has_high(cue) }
+    }
+
+    #[inline(never)]
+    fn has_high(&self, cue: Cue) -> bool {
+        let first = self.high.partition_point(|range| range.end <= cue);
+        self.high.get(first).is_some_and(|range| range.start <= cue)
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.low == 0 && self.high.is_empty()
     }
 
     pub fn add(&mut self, cue: Cue) {
-        self.0.resize(self.0.len().max(cue / 64 + 1), 0);
-        self.0[cue / 64] |= 1 << (cue % 64);
+        self.add_all(cue..cue + 1);
+    }
+
+    pub fn add_all(&mut self, cues: Range<Cue>) {
+        (cues.start..cues.end.min(LOW_CUES)).for_each(|cue| self.low |= 1 << cue);
+        let high = cues.start.max(LOW_CUES)..cues.end;
+        if !high.is_empty() {
+            let touching = self.high.partition_point(|it| it.end < high.start)
+                ..self.high.partition_point(|it| it.start <= high.end);
+            let joined = (self.high[touching.clone()].iter())
+                .fold(high, |all, it| all.start.min(it.start)..all.end.max(it.end));
+            self.high.splice(touching, [joined]);
+        }
     }
 
     pub fn include(&mut self, other: &Self) {
-        self.0.resize(self.0.len().max(other.0.len()), 0);
-        self.0.iter_mut().zip(&other.0).for_each(|(own, other)| *own |= other);
+        self.low |= other.low;
+        other.high.iter().for_each(|range| self.add_all(range.clone()));
     }
 }
 

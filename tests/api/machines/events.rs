@@ -154,3 +154,23 @@ fn the_delivery_says_what_became_of_an_event() {
     assert_eq!(fates(door.send("go").unwrap()), [0, 0, 1, 0]);
     assert_eq!(fates(door.send("unknown").unwrap()), [0, 0, 0, 1]);
 }
+
+#[test]
+fn among_hundreds_of_names_a_transition_takes_its_own_and_those_that_continue_them() {
+    // `-` sorts before `.`, so `e1-x` lies between `e1` and `e1.x` as plain text.
+    let names = |it: usize| ["", "-x", ".x", ".x.y"].map(|end| format!("e{it}{end}"));
+    let is_taken = |it: &usize| it % 7 < 3;
+    let all = (0..100).flat_map(names);
+    let known = all.fold(machine("a").state("unused"), |state, name| state.on_internal(&name));
+    let listener = (0..100).filter(is_taken).fold(known.state("a"), |state, it| {
+        state.on_internal(&format!("e{it}.x")).also_on(&format!("e{it}"))
+    });
+    let mut agent = listener.build();
+    for it in 0..100 {
+        let taken = is_taken(&it);
+        assert_eq!(
+            names(it).map(|name| agent.handle(name).was_taken()),
+            [taken, false, taken, taken]
+        );
+    }
+}

@@ -135,6 +135,15 @@ const REGIONS: Family = |size| {
     ((0..size).fold(all, region), 1)
 };
 
+/// Each state has an event of its own, and two transitions that take those of all states.
+const CATCH_ALL: Family = |size| {
+    let link = |machine: StateBuilder, it| {
+        let state = machine.state(name(it)).on(&format!("go.{it}"), "s0").on("go", "s0");
+        state.on("*", name((it + 1) % size)).with_action_expr("n += 1")
+    };
+    ((0..size).fold(machine("s0"), link), 1)
+};
+
 fn time_to_build_and_run(family: Family, size: usize, agents: usize) -> Duration {
     let started = Instant::now();
     let (machine, events) = family(size);
@@ -150,7 +159,9 @@ fn time_to_build_and_run(family: Family, size: usize, agents: usize) -> Duration
 
 #[test]
 fn ten_thousand_states_and_transitions_take_time_in_proportion() {
-    for (name, family) in [("ring", RING), ("star", STAR), ("regions", REGIONS)] {
+    for (name, family) in
+        [("ring", RING), ("star", STAR), ("regions", REGIONS), ("catch-all", CATCH_ALL)]
+    {
         for agents in [1, 3] {
             // Ten times the size may take thirty times as long; quadratic work would take a hundred.
             // Other tests share the cores, so a slow round gets another try.
