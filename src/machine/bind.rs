@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use super::MachineProgram;
 use super::chart::{self, Chart, ROOT, Shape, State, Transition, Trigger};
 use super::plan::phase;
 use super::plan::{
     ALWAYS, Cues, Deed, Deeds, Edge, Node, Odds, POLL, Plan, Test, Traits, cue_of, role,
 };
 use super::step::ERROR_EVENT;
+use super::{MachineProgram, candidates};
 use crate::blackboard::{
     Col, Cursor, Event, Letter, Mailbox, Presence, Scope, States, Table, Vocabulary,
 };
@@ -287,18 +287,8 @@ impl Binding<'_, '_> {
 
 /// Gives states their transitions, and sums up what lies below each.
 fn link(chart: &Chart, nodes: &mut [Node], edges: &mut [Edge], every_exit_counts: bool) {
-    let mut candidates = vec![Vec::new(); nodes.len()];
-    for (index, edge) in (0..).zip(&*edges) {
-        let holders = if edge.rank.1 { &chart.state(ROOT).children[..] } else { &[edge.source] };
-        holders.iter().for_each(|&state| candidates[state as usize].push(index));
-    }
     let mut regions_below = vec![false; nodes.len()];
-    for (index, mut candidates) in candidates.into_iter().enumerate().rev() {
-        candidates.sort_by_key(|&it: &u32| {
-            let Edge { rank: (priority, from_any), odds, .. } = &edges[it as usize];
-            let group = [matches!(odds, Odds::Weight(_)), matches!(odds, Odds::Probability(_))];
-            (std::cmp::Reverse(*priority), *from_any, group[1], group[0])
-        });
+    for (index, candidates) in candidates::by_state(chart, edges).into_iter().enumerate().rev() {
         let (above, below) = nodes.split_at_mut(index + 1);
         let node = &mut above[index];
         node.own_cues = node.defers.clone();

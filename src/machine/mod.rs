@@ -4,6 +4,7 @@
 
 mod bind;
 mod builder;
+mod candidates;
 pub(crate) mod chart;
 mod compile;
 mod inspect;

@@ -144,6 +144,14 @@ const CATCH_ALL: Family = |size| {
     ((0..size).fold(machine("s0"), link), 1)
 };
 
+const WILDCARDS: Family = |size| {
+    let link = |machine: StateBuilder, it| {
+        let state = machine.state(name(it)).on_exit_expr("n += 1").on("e", name((it + 1) % size));
+        state.on_from_any(&name(it), name(it))
+    };
+    ((0..size).fold(machine("s0"), link), 1)
+};
+
 fn time_to_build_and_run(family: Family, size: usize, agents: usize) -> Duration {
     let started = Instant::now();
     let (machine, events) = family(size);
@@ -159,9 +167,13 @@ fn time_to_build_and_run(family: Family, size: usize, agents: usize) -> Duration
 
 #[test]
 fn ten_thousand_states_and_transitions_take_time_in_proportion() {
-    for (name, family) in
-        [("ring", RING), ("star", STAR), ("regions", REGIONS), ("catch-all", CATCH_ALL)]
-    {
+    for (name, family) in [
+        ("ring", RING),
+        ("star", STAR),
+        ("regions", REGIONS),
+        ("catch-all", CATCH_ALL),
+        ("wildcards", WILDCARDS),
+    ] {
         for agents in [1, 3] {
             // Ten times the size may take thirty times as long; quadratic work would take a hundred.
             // Other tests share the cores, so a slow round gets another try.

@@ -171,6 +171,17 @@ fn a_wildcard_loses_ties_with_the_top_level_state_and_wins_by_priority() {
 }
 
 #[test]
+fn a_wildcard_comes_before_a_deferral_and_any_transition_of_the_root() {
+    for first in [machine("a").state("a"), machine("a").state("a").defer("e")] {
+        let wild = first.on_from_any("e", "b").state("b").state("c");
+        one_and_many(wild.root().on("e", "c").with_priority(1), |cast| {
+            cast.handle("e");
+            assert_eq!(cast.states(), ["b"]);
+        });
+    }
+}
+
+#[test]
 fn a_polled_wildcard_is_skipped_while_its_target_is_active() {
     one_and_many(machine("a").state("a").logged("b").transition_from_any("b", "true"), |cast| {
         assert_eq!(cast.ticks([0.0; 3]), [vec![], vec!["+b"], vec![]]);
