@@ -180,7 +180,8 @@ impl World {
         self.scheduler.report.result()
     }
 
-    /// The faults of the last tick, despawn, halt or reset, by population and spawn number.
+    /// The faults of the last tick, despawn, halt, reset, `send`, `handle` or `go_to_previous`, by
+    /// population and spawn number.
     pub fn faults(&self) -> &[Fault] {
         &self.scheduler.report.faults
     }

@@ -252,7 +252,7 @@ impl Instance {
         self.world.with_agent(self.agent, call)
     }
 
-    /// The faults of the last tick, halt or reset.
+    /// The faults of the last tick, halt, reset, `send`, `handle` or `go_to_previous`.
     pub fn faults(&self) -> &[Fault] {
         self.world.faults()
     }
