@@ -113,7 +113,10 @@ impl Cues {
                 ..self.high.partition_point(|it| it.start <= high.end);
             let joined = (self.high[touching.clone()].iter())
                 .fold(high, |all, it| all.start.min(it.start)..all.end.max(it.end));
-            self.high.splice(touching, [joined]);
+            match &mut self.high[touching.clone()] {
+                [only] => *only = joined,
+                _ => drop(self.high.splice(touching, [joined])),
+            }
         }
     }
 
