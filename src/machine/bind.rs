@@ -35,12 +35,17 @@ impl Plan {
         ));
 
         let phase = binder.table.add();
+        let defers = chart.states().any(|state| !state.deferred.is_empty());
         let has_events = chart.variables.is_some() || chart.event_names().next().is_some();
         let mailbox = has_events.then(|| {
+            // Steps know an error by its class, so no other event may share that.
+            let error =
+                Some(ERROR_EVENT).filter(|it| Vocabulary::new(chart.event_names()).hears(it));
             Arc::new(Mailbox::new(
                 binder.table,
-                Vocabulary::new(chart.event_names()),
+                Vocabulary::new(chart.event_names().chain(error)),
                 chart.queue_capacity,
+                defers,
             ))
         });
         let deaf =
@@ -109,7 +114,7 @@ impl Plan {
             first_site,
             phase,
             changed: table.add(),
-            held: column_if(table, chart.states().any(|state| !state.deferred.is_empty())),
+            held: column_if(table, defers),
             visited: column_if(table, remembers),
             journal: column_if(table, awaits),
         })

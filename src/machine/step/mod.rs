@@ -4,6 +4,7 @@
 //! agent drops out when it finishes, pauses on a future or is cut off.
 
 mod effects;
+mod held;
 mod journal;
 mod select;
 mod take;
@@ -11,7 +12,8 @@ mod take;
 use std::ops::AddAssign;
 
 pub use effects::HISTORY_LENGTH;
-pub(super) use effects::{Held, Visited};
+pub(super) use effects::Visited;
+pub(super) use held::Held;
 pub(super) use journal::Journal;
 
 use super::chart::{ROOT, Shape};
@@ -64,6 +66,8 @@ struct Run<'r, 't> {
     /// Whether effects go to each agent's journal, from which they are applied later.
     journaling: bool,
     halting: bool,
+    /// The domain of the choice whose guards are being looked for. The start has none.
+    guarded_domain: Option<u32>,
 }
 
 impl Plan {
@@ -76,8 +80,7 @@ impl Plan {
         run.start(unstarted);
         if run.journaling {
             let paused = run.extract_phase(&mut agents, phase::PAUSED);
-            let resumed = run.resume(paused);
-            run.complete(resumed);
+            run.resume(paused);
         }
         let ready = run.ready(agents);
         let ready = run.drain(ready);
@@ -108,6 +111,7 @@ impl Plan {
         run.stage.forgive(&refused);
 
         mailbox.make_current(run.stage, &ready, &letter);
+        run.note_arrival(&ready, None);
         let [taken, mut deferred] = run.step(cue_of(letter.class), ready.clone(), true);
         deferred.extract_common(&taken);
         let dropped = ready.len() - taken.len() - deferred.len() + done.len() + refused.len();
@@ -186,7 +190,13 @@ impl<'r, 't> Run<'r, 't> {
     #[inline]
     fn new(plan: &'r Plan, stage: &'r mut Stage<'t>) -> Self {
         stage.env.scratch.reclaim();
-        Self { plan, stage, journaling: plan.journal.is_used(), halting: false }
+        Self {
+            plan,
+            stage,
+            journaling: plan.journal.is_used(),
+            halting: false,
+            guarded_domain: None,
+        }
     }
 
     #[inline]
@@ -251,11 +261,15 @@ impl<'r, 't> Run<'r, 't> {
 
     /// Takes eventless transitions and raised events until there are none.
     fn settle<L: Lanes>(&mut self, agents: L) -> L {
+        self.settle_from(agents, L::default())
+    }
+
+    /// The `unchanged` agents go straight to their raised events.
+    fn settle_from<L: Lanes>(&mut self, mut testing: L, mut unchanged: L) -> L {
         let root = self.plan.node(ROOT);
         let has_eventless = root.own_cues.has(ALWAYS) || root.cues_below.has(ALWAYS);
         let mailbox = self.plan.mailbox.as_deref();
-        // An error that nothing took changes nothing, and testing again would only repeat it.
-        let (mut stable, mut testing, mut unchanged) = (L::default(), agents, L::default());
+        let mut stable = L::default();
         for round in 0.. {
             testing = self.ready(testing);
             let mut moved = L::default();
@@ -266,6 +280,7 @@ impl<'r, 't> Run<'r, 't> {
             testing.add(unchanged.take());
             if let Some(mailbox) = mailbox {
                 let mut raised = self.extract_waiting(mailbox.raised, &mut testing);
+                // An error that nothing took changes nothing, and testing again would only repeat it.
                 unchanged = self.dispatch(mailbox, mailbox.raised, raised.clone());
                 raised.extract_common(&unchanged);
                 moved.add(raised);
@@ -322,6 +337,7 @@ impl<'r, 't> Run<'r, 't> {
     fn dispatch<L: Lanes>(&mut self, mailbox: &Mailbox, queue: Queue, mut agents: L) -> L {
         let mut unheeded = L::default();
         mailbox.take_next(self.stage, queue, agents.clone());
+        self.note_arrival(&agents, Some(queue));
         while let Some((class, mut group)) =
             mailbox.current.extract_alike(&self.stage.window, &mut agents)
         {
@@ -347,8 +363,8 @@ impl<'r, 't> Run<'r, 't> {
             told[usize::from(matches!(choice, Choice::Defer(_)))].unite(agents.clone());
         }
         self.commit(chosen);
-        self.work_through(journaled);
-        told
+        self.work_through(journaled.clone());
+        if tell && self.journaling { self.outcome(&journaled) } else { told }
     }
 
     /// Takes one step that needs no selecting, unless it is vetoed. Says whether any agent did.
@@ -359,8 +375,8 @@ impl<'r, 't> Run<'r, 't> {
         let allowed = self.extract_allowed(choice, &mut { agents });
         let any = !allowed.is_empty();
         self.commit(bumpalo::vec![in &lists; (choice, allowed)]);
-        self.work_through(journaled);
-        any
+        self.work_through(journaled.clone());
+        if self.journaling { !self.outcome(&journaled)[0].is_empty() } else { any }
     }
 
     /// Faults agents that never come to rest, and drops the events that they raised on the way.
