@@ -1,6 +1,6 @@
 //! The builder's states and their hooks.
 
-use std::any::{Any, type_name};
+use std::any::Any;
 
 use super::{MachineBuilder, StateName};
 use crate::error::Result;
@@ -98,6 +98,9 @@ impl<S> MachineBuilder<S> {
     /// Makes the open state go back to where it was when it is entered again.
     pub fn history(self, history: HistoryType) -> Self {
         self.edit("history", |state| {
+            if state.name.is_empty() {
+                return Err(structure("only a state inside the machine can have history"));
+            }
             state.history = history;
             Ok(())
         })
@@ -122,7 +125,9 @@ impl<S> MachineBuilder<S> {
 
     /// [Defers](Self::defer) the events of type `E`.
     pub fn defer_event<E: Any>(self) -> Self {
-        self.defer(type_name::<E>())
+        self.edit("defer_event", |state| {
+            super::transitions::typed_descriptor::<E>().map(|name| state.deferred.push(name))
+        })
     }
 
     pub(crate) fn hook(

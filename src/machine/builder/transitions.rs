@@ -1,11 +1,12 @@
 //! The builder's transitions and their modifiers.
 
-use std::any::{Any, type_name};
+use std::any::{Any, TypeId, type_name};
 use std::sync::Arc;
 
 use smol_str::SmolStr;
 
 use super::{MachineBuilder, StateName, no_open_state};
+use crate::blackboard::Event;
 use crate::error::Result;
 use crate::logic::{
     Action, ActionReply, Agent, ConditionReply, Number, Operand, Predicate, Role, Status,
@@ -22,6 +23,16 @@ pub(super) fn descriptor(name: &str) -> Result<SmolStr> {
         "" => Err(structure("an event needs a name")),
         name => Ok(name.into()),
     }
+}
+
+/// The name of the events of type `E`, unless no event can be of that type.
+pub(super) fn typed_descriptor<E: Any>() -> Result<SmolStr> {
+    let named = [TypeId::of::<&str>(), TypeId::of::<String>(), TypeId::of::<Event>()];
+    if named.contains(&TypeId::of::<E>()) {
+        return Err(structure("a string or an `Event` is known by its name, not by its type")
+            .fix("give that name to `on` or `defer`, or `*` for every event"));
+    }
+    Ok(type_name::<E>().into())
 }
 
 fn checked(number: impl Into<Number>, role: Role) -> Result<Operand> {
@@ -90,7 +101,7 @@ impl<S> MachineBuilder<S> {
 
     /// Goes to `target` when the open state is done: in a final child, or all its regions are.
     pub fn on_done(mut self, target: impl StateName<S>) -> Self {
-        self.awaiting_done.extend(self.open);
+        self.awaiting_done.push(self.chart.transitions.len());
         let name = self.open.map(|open| self.chart.arena[open].name.clone()).unwrap_or_default();
         self.on(&format!("done.state.{name}"), target)
     }
@@ -115,7 +126,8 @@ impl<S> MachineBuilder<S> {
         self,
         accept: F,
     ) -> Self {
-        self.on_internal(type_name::<E>()).when(Predicate::on_payload(accept))
+        let trigger = typed_descriptor::<E>().map(|name| Trigger::Events(vec![name]));
+        self.begin("on_event", trigger).when(Predicate::on_payload(accept))
     }
 
     /// A polled transition from whichever top-level state is active, after that state's own at the
@@ -245,7 +257,8 @@ impl<S> MachineBuilder<S> {
         })
     }
 
-    /// Makes it consume its trigger and change nothing, whatever its target.
+    /// Makes it consume its trigger and change nothing. It needs no target, as after
+    /// [`on_internal`](Self::on_internal), but one that it names must exist.
     pub fn ignore_event(self) -> Self {
         self.verdict("ignore_event", Verdict::Ignore)
     }

@@ -1,7 +1,7 @@
 //! Mistakes in a machine are refused with their place and, if there is one, a fix.
 
 use stateup::ErrorKind::{self, InvalidValue, Structure, UnknownName};
-use stateup::{HistoryType, Schema, StateBuilder, World};
+use stateup::{Event, HistoryType, Schema, StateBuilder, World};
 
 use super::support::*;
 
@@ -19,6 +19,8 @@ fn an_unknown_state_gets_a_suggestion_wherever_it_is_named() {
     for (broken, place) in [
         (machine("idel").state("idle"), "machine"),
         (idle().on("e", "idel"), "state idle, transition to idel"),
+        (idle().on("e", "idel").ignore_event(), "state idle, transition to idel"),
+        (idle().on("e", "idel").cannot_happen(), "state idle, transition to idel"),
         (idle().on_from_any("e", "idel"), "any state, transition to idel"),
         (idle().state("b").parent("idel"), "state b"),
         (idle().region("b", "idel"), "state b"),
@@ -115,6 +117,15 @@ fn a_malformed_structure_is_refused() {
             idle().on_done("idle"),
             "state idle, on_done: it is never done\n  fix: put a `final_state` inside it",
         ),
+        (
+            idle().final_state("end").root().on_done("idle"),
+            "machine, on_done: a machine that is done takes no more transitions\n  \
+             fix: use `on_enter` of its final state",
+        ),
+        (
+            idle().root().history(HistoryType::Deep),
+            "machine, history: only a state inside the machine can have history",
+        ),
         (idle().with_priority(1), "state idle: `with_priority` must follow a transition"),
         (idle().always("b").state("b").when("open"), "state b: `when` must follow a transition"),
         (idle().queue_capacity(0), "a queue must hold an event"),
@@ -124,6 +135,19 @@ fn a_malformed_structure_is_refused() {
     let message =
         ["`on_enter` must follow the state that it belongs to", "  fix: open one with `state(…)`"];
     refused(machine("a").on_enter(|_| ()), Structure, &message);
+}
+
+#[test]
+fn a_type_whose_values_are_named_events_is_no_event_type() {
+    for (broken, method) in [
+        (idle().on_event::<String, _>("idle", |_, _| true), "on_event"),
+        (idle().on_event_internal::<Event, _>(|_, _| true), "on_event"),
+        (idle().defer_event::<&str>(), "defer_event"),
+    ] {
+        let cause = "a string or an `Event` is known by its name, not by its type";
+        let fix = "  fix: give that name to `on` or `defer`, or `*` for every event";
+        refused(broken, Structure, &[&format!("state idle, {method}: {cause}"), fix]);
+    }
 }
 
 #[test]
