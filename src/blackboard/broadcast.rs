@@ -3,7 +3,6 @@
 //! An agent refers to one by its slot. There are two, because agents finish their queued events,
 //! and may look at the last one, before they take the next.
 
-use std::any::Any;
 use std::sync::Arc;
 
 use super::Event;
@@ -39,10 +38,5 @@ impl Broadcasts {
 
     pub fn event(&self, slot: u8) -> Option<&Arc<Event>> {
         self.events[usize::from(slot)].as_ref()
-    }
-
-    /// By slot, the payload if it is an `E`.
-    pub fn payloads<E: Any>(&self) -> [Option<&E>; 3] {
-        self.events.each_ref().map(|event| event.as_ref()?.payload().as_any().downcast_ref())
     }
 }

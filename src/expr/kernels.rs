@@ -21,6 +21,21 @@ macro_rules! vectorized {
     };
 }
 
+/// A loop over a word's chunks, written out: with link-time optimisation the compiler leaves a `for`
+/// rolled, and then computes what should be constants.
+macro_rules! for_parts {
+    (|$part:ident| $body:block) => {
+        for_parts!([0, 1, 2, 3], |$part| $body)
+    };
+    ([$($each:literal),+], |$part:ident| $body:block) => {{
+        const { assert!(PARTS == 4) };
+        $({
+            let $part: usize = $each;
+            $body
+        })+
+    }};
+}
+
 type Values<T> = [T; CHUNK_ROWS];
 
 /// `new` in the lanes whose bit is set in chunk `part` of `word`, and `old` elsewhere.
@@ -111,25 +126,39 @@ pub(super) fn binary<T: Number>(
         return vectorized!(level, |simd, frame| {
             let cells = frame.cells::<T>();
             let (to, a) = (cells.lanes(target.lanes), cells.lanes(a));
-            for_words!(cells, b, |i, b| for part in 0..PARTS {
+            for_words!(cells, b, |i, b| for_parts!(|part| {
                 let (a, b) = (a[i][part].get().0, b(part));
                 to[i][part].set(Chunk(from_fn(|lane| op(a[lane], b[lane]))));
-            });
+            }));
         });
     };
+    match a.register == target.lanes.register {
+        true => blended::<T, true>(level, (target.lanes, only), (a, b), op),
+        false => blended::<T, false>(level, (target.lanes, only), (a, b), op),
+    }
+}
+
+/// `to = op(a, b)` in the lanes of `only`. If `IN_PLACE`, `a` is `to`, and is loaded once.
+fn blended<T: Number, const IN_PLACE: bool>(
+    level: Level,
+    (to, only): (Lanes<T>, Mask),
+    (a, b): (Lanes<T>, Source<T>),
+    op: impl Fn(T, T) -> T + Copy + Send + Sync + 'static,
+) -> Step {
     vectorized!(level, |simd, frame| {
         let cells = frame.cells::<T>();
-        let (to, a, only) = (cells.lanes(target.lanes), cells.lanes(a), cells.mask(only));
+        let (to, only) = (cells.lanes(to), cells.mask(only));
         // Seen to be the same memory, the blend would become a masked store, which is very slow on
         // some CPUs.
         let kept = &black_box(to)[..cells.words];
+        let a = if IN_PLACE { kept } else { cells.lanes(a) };
         for_words!(cells, b, |i, b| {
             let only = only[i].get();
-            for part in 0..PARTS {
+            for_parts!(|part| {
                 let (a, b, to) = (a[i][part].get().0, b(part), &to[i][part]);
                 let new = from_fn(|lane| op(a[lane], b[lane]));
                 to.set(Chunk(blend(simd, only, part, new, kept[i][part].get().0)));
-            }
+            });
         });
     })
 }
@@ -190,10 +219,10 @@ pub(super) fn split<T: Number>(
         let (yes, no) = (cells.mask(into.yes), cells.mask(into.no));
         for_words!(cells, b, |i, b| {
             let mut passed = 0;
-            for part in [0, 2] {
+            for_parts!([0, 2], |part| {
                 let a = [a[i][part].get().0, a[i][part + 1].get().0];
                 passed |= pack(simd, a, [b(part), b(part + 1)], test) << (part * CHUNK_ROWS);
-            }
+            });
             let within = within[i].get();
             yes[i].set(within & passed);
             no[i].set(within & !passed);
@@ -219,11 +248,14 @@ pub(super) fn load<C: Copy + 'static, T: Number>(
             return;
         };
         let (whole, rest) = rows.as_chunks::<CHUNK_ROWS>();
-        for (chunk, rows) in register.iter_mut().zip(whole) {
-            *chunk = Chunk(from_fn(|lane| read(cells[rows[lane] as usize].get())));
-        }
-        for (lane, &row) in rest.iter().enumerate() {
-            register[whole.len()].0[lane] = read(cells[row as usize].get());
+        let fill = |chunk: &mut Chunk<T>, rows: &[u32]| {
+            for (lane, &row) in chunk.0.iter_mut().zip(rows) {
+                *lane = read(cells[row as usize].get());
+            }
+        };
+        register.iter_mut().zip(whole).for_each(|(chunk, rows)| fill(chunk, rows));
+        if let Some(chunk) = register.get_mut(whole.len()) {
+            fill(chunk, rest);
         }
     })
 }

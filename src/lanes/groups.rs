@@ -109,9 +109,7 @@ impl<'p> Sorted<'p> {
         let Packing { least, row_bits, key_bits } = packing;
         let mut items = set.into_list();
         let (pool, (room, len)) = (items.pool, items.list());
-        for item in &mut room[..len] {
-            *item |= u32::from(column[*item as usize].get().into() - least) << row_bits;
-        }
+        lists::tag(pool.level, (room, len), column, (least, row_bits));
         lists::sort(pool.level, (room, len), Held::new(pool, false).room(), row_bits, key_bits);
         room[len..len + LIST_SLACK].fill(i32::MAX as u32);
         Self { items, row_bits, least, next: 0, most: None }

@@ -1,8 +1,11 @@
 //! SIMD loops over lists of rows.
 
+use std::cell::Cell;
+
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, i32x8, mask32x8, u32x8};
 
+use super::Key;
 use super::pool::LIST_SLACK;
 use crate::blackboard::PAGE_ROWS;
 
@@ -58,6 +61,21 @@ pub(super) fn move_if(
         bits.push(rows.fold(0, |word, (item, &row)| word | u64::from(test(row as usize)) << item));
     }
     move_marked(level, (from, len), to, bits)
+}
+
+/// Puts each row's key, counted from `least`, above its low `shift` bits.
+pub(super) fn tag<K: Key>(
+    level: Level,
+    (items, len): (&mut [u32], usize),
+    column: &[Cell<K>],
+    (least, shift): (u16, u32),
+) {
+    items[len..len + STEP].fill(0);
+    dispatch!(level, simd => for step in &mut items.as_chunks_mut::<STEP>().0[..len.div_ceil(STEP)] {
+        let keys = step.map(|row| u32::from(column[row as usize].get().into()));
+        let keys = u32x8::load_array(simd, keys) - u32::from(least);
+        *step = (u32x8::load_array(simd, *step) | (keys << shift)).to_array();
+    });
 }
 
 /// Sorts the first `len` items by `bits` bits from bit `shift` up, one bit per pass.

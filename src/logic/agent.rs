@@ -256,7 +256,7 @@ pub(crate) fn past_faults<'t>(
     run: impl Fn(&mut Stage<'t>, &mut &[u32]) -> Result<(), BoxError>,
 ) {
     if let Err(cause) = contain(|| run(stage, &mut rows)).flatten() {
-        go_on_after(cause, stage, rows, &run);
+        go_on_after(cause, stage, rows, run);
     }
 }
 
@@ -265,7 +265,7 @@ fn go_on_after<'t>(
     mut cause: BoxError,
     stage: &mut Stage<'t>,
     mut rows: &[u32],
-    run: &impl Fn(&mut Stage<'t>, &mut &[u32]) -> Result<(), BoxError>,
+    run: impl Fn(&mut Stage<'t>, &mut &[u32]) -> Result<(), BoxError>,
 ) {
     while let [faulted, rest @ ..] = rows {
         stage.env.raise(*faulted as usize, cause.into());

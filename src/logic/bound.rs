@@ -102,31 +102,36 @@ impl Logic {
     /// Runs the logic. Moves the agents that fault to `faulted`, and gives those that code passed.
     #[inline(always)]
     fn run<L: Lanes>(&self, stage: &mut Stage<'_>, agents: &mut L, faulted: &mut L) -> L {
-        if agents.is_empty() {
+        if agents.is_empty() || self.call_back(stage, agents, faulted) {
             return L::default();
         }
-        let mut passed = L::default();
-        match &self.form {
-            Form::Constant(_) => {}
-            Form::Code(code) => passed = code.run(stage, agents),
-            Form::Callback(call, scope) => {
-                agents.thin(CALLBACK_PASSES);
-                agents.with_rows(|rows| {
-                    past_faults(stage, rows, |stage, rows| call(stage, scope, rows))
-                });
-            }
-        }
+        let Form::Code(code) = &self.form else { return L::default() };
+        let passed = code.run(stage, agents);
         faulted.add(stage.take_faulted(agents, self.site));
         passed
+    }
+
+    /// Runs the logic if it is a callback, and says whether it is.
+    #[inline(always)]
+    fn call_back<L: Lanes>(&self, stage: &mut Stage<'_>, agents: &mut L, faulted: &mut L) -> bool {
+        let Form::Callback(call, scope) = &self.form else { return false };
+        if !agents.is_empty() {
+            let (call, scope) = (&**call, &**scope);
+            agents.thin(CALLBACK_PASSES);
+            agents.with_rows(|rows| {
+                past_faults(stage, rows, move |stage, rows| call(stage, scope, rows))
+            });
+            faulted.add(stage.take_faulted(agents, self.site));
+        }
+        true
     }
 
     /// Moves out the agents for whom the test holds, and those that fault to `faulted`.
     #[inline(always)]
     pub fn test<L: Lanes>(&self, stage: &mut Stage<'_>, agents: &mut L, faulted: &mut L) -> L {
-        let passed = self.run(stage, agents, faulted);
-        match self.form {
-            Form::Callback(..) => take_replies(stage, agents, Status::Success as u8),
-            _ => passed,
+        match self.call_back(stage, agents, faulted) {
+            true => take_replies(stage, agents, Status::Success as u8),
+            false => self.run(stage, agents, faulted),
         }
     }
 
@@ -138,16 +143,16 @@ impl Logic {
         mut agents: L,
         outcome: &mut Outcome<L>,
     ) -> L {
+        if self.call_back(stage, &mut agents, &mut outcome.faulted) {
+            let mut ended = agents
+                .extract_where(&stage.env.scratch.replies, |given| given != Status::Running as u8);
+            outcome.failed.add(take_replies(stage, &mut ended, Status::Failure as u8));
+            outcome.succeeded.add(ended);
+            return agents;
+        }
         let passed = self.run(stage, &mut agents, &mut outcome.faulted);
         match &self.form {
             Form::Code(code) if code.has_test() => outcome.succeeded.add(passed),
-            Form::Callback(..) => {
-                let mut ended = agents.extract_where(&stage.env.scratch.replies, |given| {
-                    given != Status::Running as u8
-                });
-                outcome.failed.add(take_replies(stage, &mut ended, Status::Failure as u8));
-                outcome.succeeded.add(ended);
-            }
             _ => outcome.succeeded.add(agents.take()),
         }
         agents

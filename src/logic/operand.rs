@@ -8,7 +8,7 @@ use std::time::Duration;
 use super::{
     ActionReply, Agent, Batch, BatchReply, BoxError, ConditionReply, Status, batch, each_agent,
 };
-use crate::blackboard::Scope;
+use crate::blackboard::{NO_SLOT, Scope};
 use crate::error::Result;
 use crate::expr::{Expression, Statements};
 use crate::stage::Stage;
@@ -90,11 +90,15 @@ impl Predicate {
     ) -> Self {
         Self(Operand::callback(false, move |stage, scope, rows| {
             let replies = &*stage.env.scratch.replies;
-            let slots = scope.mailbox("on_event")?.slot;
-            let shared = stage.window.broadcasts().payloads::<E>();
+            let slots = stage.window.cells(scope.mailbox("on_event")?.slot);
+            let slot_of = |&row: &u32| slots[row as usize].get();
+            let slot = rows.first().map_or(NO_SLOT, slot_of);
+            let shared = (stage.window.broadcasts().event(slot))
+                .filter(|_| rows.iter().fold(0, |odd, row| odd | (slot_of(row) ^ slot)) == 0)
+                .and_then(|event| event.payload().as_any().downcast_ref());
             each_agent(stage, scope, (rows, replies), &accept, move |accept, agent, _| {
                 let own;
-                let payload = match shared[usize::from(*agent.row.get(slots))] {
+                let payload = match shared {
                     None => {
                         own = agent.payload();
                         own.as_any().downcast_ref()

@@ -47,7 +47,10 @@ pub(crate) fn weighted(
     draw: impl FnOnce() -> f64,
 ) -> Option<usize> {
     let total = Some(shares.clone().sum::<f64>()).filter(|&total| total > 0.0)?;
-    let target = draw() * total;
+    // Finite shares can add up to infinity. Scaling by a power of two keeps their proportions.
+    let scale = if total.is_finite() { 1.0 } else { f64::EPSILON };
+    let shares = shares.map(|share| share * scale);
+    let target = draw() * if total.is_finite() { total } else { shares.clone().sum() };
     let (mut below, mut pick) = (0.0, 0);
     for (position, share) in shares.enumerate() {
         pick = std::hint::select_unpredictable((share > 0.0) & (below <= target), position, pick);

@@ -38,7 +38,8 @@ pub(super) fn check_possible(chart: &Chart, transition: usize) -> Result<()> {
     }
     let state = chart.state(source);
     let ends_it = |&child: &u32| chart.state(child).shape == Shape::Final;
-    if state.shape == Shape::Parallel || state.children.iter().any(ends_it) {
+    let has_regions = state.shape == Shape::Parallel && !state.children.is_empty();
+    if has_regions || state.children.iter().any(ends_it) {
         return Ok(());
     }
     Err(structure("it is never done")

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use smol_str::SmolStr;
 
 use super::{MachineBuilder, StateName, no_open_state};
-use crate::blackboard::Event;
+use crate::blackboard::{Event, Value};
 use crate::error::Result;
 use crate::logic::{
     Action, ActionReply, Agent, ConditionReply, Number, Operand, Predicate, Role, Status,
@@ -31,6 +31,10 @@ pub(super) fn typed_descriptor<E: Any>() -> Result<SmolStr> {
     if named.contains(&TypeId::of::<E>()) {
         return Err(structure("a string or an `Event` is known by its name, not by its type")
             .fix("give that name to `on` or `defer`, or `*` for every event"));
+    }
+    if TypeId::of::<E>() == TypeId::of::<Value>() {
+        return Err(structure("a `Value` is no type of event, since it stands for what it holds")
+            .fix("take the event by name with `on`, and read `agent.event()`"));
     }
     Ok(type_name::<E>().into())
 }

@@ -7,7 +7,7 @@ use crate::blackboard::Letter;
 use crate::error::{Error, ErrorKind};
 use crate::lanes::Lanes;
 use crate::machine::chart::{ROOT, Shape};
-use crate::machine::plan::{Deed, Deeds, Test, phase};
+use crate::machine::plan::{Deed, Deeds, Test, cue_of, phase};
 use crate::stage::{TraceStep, time};
 use crate::tree::{self, mark};
 
@@ -87,7 +87,16 @@ impl Run<'_, '_> {
                 let error =
                     Error::new(ErrorKind::InvalidValue, "this is marked `cannot_happen`, but did");
                 self.stage.fault_all(agents, self.plan.transition_site(transition), error);
-                self.forgiven(agents.clone());
+                let mut protesting = agents.clone();
+                if let (Some(error), Some(mailbox)) = (&self.plan.error, &self.plan.mailbox) {
+                    // A protest at an error raises no other, which would meet the same protest.
+                    let classes = self.stage.window.cells(mailbox.current.class);
+                    if self.plan.transitions[transition as usize].cues.has(cue_of(error.class)) {
+                        self.stage
+                            .forgive(&protesting.extract_where(classes, |it| it == error.class));
+                    }
+                }
+                self.forgiven(protesting);
             }
             Effect::Poll | Effect::Guard { .. } | Effect::Take => {
                 unreachable!("the journal applies these")

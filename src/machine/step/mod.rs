@@ -309,7 +309,7 @@ impl<'r, 't> Run<'r, 't> {
             let mut waiting = self.extract_waiting(mailbox.inbox, &mut agents);
             let now = self.stage.env.now;
             let due = agents.extract_where(self.stage.window.cells(mailbox.next_due), |due| {
-                due != 0 && due <= now
+                (due != 0) & (due <= now)
             });
             due.for_each(|row| mailbox.release_first(&mut self.stage.window.plain_row(row)));
             waiting.add(due);
