@@ -70,6 +70,19 @@ fn blend<S: Simd, T: Pod>(
     cast(old)
 }
 
+#[cfg(target_arch = "x86_64")]
+fearless_simd::kernel!(
+    /// Narrows with one shuffle across the halves of a register, where the compiler would use three.
+    #[inline]
+    fn sign_bits(avx2: Avx2, lanes: [i32; 2 * CHUNK_ROWS]) -> u32 {
+        use std::arch::x86_64::*;
+        let [a, b, c, d]: [__m256i; 4] = cast(lanes);
+        let bytes = _mm256_packs_epi16(_mm256_packs_epi32(a, b), _mm256_packs_epi32(c, d));
+        let order = _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7);
+        _mm256_movemask_epi8(_mm256_permutevar8x32_epi32(bytes, order)) as u32
+    }
+);
+
 /// One bit for each lane of two chunks that passes `test`.
 #[inline(always)]
 fn pack<S: Simd, T: Copy>(
@@ -78,6 +91,14 @@ fn pack<S: Simd, T: Copy>(
     b: [Values<T>; 2],
     test: impl Fn(T, T) -> bool,
 ) -> u64 {
+    #[cfg(target_arch = "x86_64")]
+    if let (Level::Avx2(avx2), 4) = (simd.level(), size_of::<T>()) {
+        let mut passed = [0; 2 * CHUNK_ROWS];
+        for ((passed, &a), &b) in passed.iter_mut().zip(a.as_flattened()).zip(b.as_flattened()) {
+            *passed = -i32::from(test(a, b));
+        }
+        return sign_bits(avx2, passed).into();
+    }
     let mut passed = [0; 2 * CHUNK_ROWS];
     for ((passed, &a), &b) in passed.iter_mut().zip(a.as_flattened()).zip(b.as_flattened()) {
         *passed = -i8::from(test(a, b));

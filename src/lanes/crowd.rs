@@ -250,7 +250,7 @@ impl<'p> Lanes for Crowd<'p> {
     fn extract_where<T: Copy>(&mut self, column: &[Cell<T>], test: impl Fn(T) -> bool) -> Self {
         self.split(|from, to, pool| {
             if !from.is_mask {
-                return partition(from, to, pool, |row| test(column[row].get()));
+                return partition(from, to, pool, move |row| test(column[row].get()));
             }
             let (from, to) = (from.words_mut(pool), to.words_mut(pool));
             masks::move_where(pool.level, from, to, column, test)

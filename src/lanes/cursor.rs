@@ -92,7 +92,7 @@ impl Cursor {
         with_cells!(
             self,
             window,
-            |cells: K| agents.extract_where(cells, |at| at == key as K),
+            |cells: K| agents.extract_where(cells, move |at| at == key as K),
             self.extract(window, keys, agents, |at| at == key)
         )
     }

@@ -79,7 +79,7 @@ impl<'p> CrowdGroups<'p> {
             let Some(common) = common_key(held, column) else {
                 return Self::Sorted(Sorted::new(set, column, packing));
             };
-            let most = (common.into(), set.extract_where(column, |found| found == common));
+            let most = (common.into(), set.extract_where(column, move |found| found == common));
             return match set.is_empty() {
                 true => Self::Few(smallvec::smallvec![most]),
                 false => {
@@ -93,7 +93,7 @@ impl<'p> CrowdGroups<'p> {
                 0 => set.take(),
                 _ => {
                     let key = K::try_from(key).unwrap_or_default();
-                    set.extract_where(column, |found| found == key)
+                    set.extract_where(column, move |found| found == key)
                 }
             };
             if !group.is_empty() {

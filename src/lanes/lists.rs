@@ -57,8 +57,9 @@ pub(super) fn move_if(
 ) -> usize {
     bits.clear();
     for rows in from[..len].chunks(PAGE_ROWS) {
-        let rows = rows.iter().enumerate();
-        bits.push(rows.fold(0, |word, (item, &row)| word | u64::from(test(row as usize)) << item));
+        // Shifting by one is cheaper than by the item's number, and leaves the bits reversed.
+        let word = rows.iter().fold(0, |word, &row| word << 1 | u64::from(test(row as usize)));
+        bits.push(word.reverse_bits() >> (PAGE_ROWS - rows.len()));
     }
     move_marked(level, (from, len), to, bits)
 }
@@ -72,8 +73,8 @@ pub(super) fn tag<K: Key>(
 ) {
     items[len..len + STEP].fill(0);
     dispatch!(level, simd => for step in &mut items.as_chunks_mut::<STEP>().0[..len.div_ceil(STEP)] {
-        let keys = step.map(|row| u32::from(column[row as usize].get().into()));
-        let keys = u32x8::load_array(simd, keys) - u32::from(least);
+        let keys = u32x8::from_fn(simd, |lane| column[step[lane] as usize].get().into().into());
+        let keys = keys - u32::from(least);
         *step = (u32x8::load_array(simd, *step) | (keys << shift)).to_array();
     });
 }

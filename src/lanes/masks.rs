@@ -39,9 +39,10 @@ pub(super) fn move_bits(
 ) -> usize {
     let mut moved = 0;
     for (index, (from, to)) in from.iter_mut().zip(to).enumerate() {
-        *to = choose(index, *from) & *from;
-        *from ^= *to;
-        moved += to.count_ones() as usize;
+        let held = *from;
+        let chosen = choose(index, held) & held;
+        (*to, *from) = (chosen, held ^ chosen);
+        moved += chosen.count_ones() as usize;
     }
     moved
 }
@@ -59,7 +60,7 @@ pub(super) fn move_where<T: Copy>(
     test: impl Fn(T) -> bool,
 ) -> usize {
     let pages = &column.as_chunks::<PAGE_ROWS>().0[..from.len()];
-    dispatch!(level, simd => move_bits(from, to, #[inline(always)] |index, _| {
+    dispatch!(level, simd => move_bits(from, to, #[inline(always)] move |index, _| {
         let mut passed = [0; PAGE_ROWS];
         for (passed, cell) in passed.iter_mut().zip(&pages[index]) {
             *passed = -i8::from(test(cell.get()));
@@ -76,6 +77,8 @@ pub(super) fn update<T: Copy>(
 ) {
     let pages = column.as_chunks::<PAGE_ROWS>().0;
     dispatch!(level, simd => {
+        // Moved in, so that what it holds is not loaded again after each write.
+        let change = change;
         // Hidden so that this does not become a masked store, which is very slow on some CPUs.
         for ((&word, page), written) in words.iter().zip(pages).zip(black_box(pages)) {
             let chosen: [i8; PAGE_ROWS] = mask8x64::from_bitmask(simd, word).into();

@@ -201,7 +201,7 @@ impl<'r, 't> Run<'r, 't> {
 
     #[inline]
     fn extract_phase<L: Lanes>(&self, agents: &mut L, wanted: u8) -> L {
-        agents.extract_where(self.stage.window.cells(self.plan.phase), |it| it == wanted)
+        agents.extract_where(self.stage.window.cells(self.plan.phase), move |it| it == wanted)
     }
 
     /// Those of some started agents that have neither finished nor paused.
