@@ -13,7 +13,7 @@ use crate::stage::time::Time;
 use crate::stage::{Context, Env, Needs, Scratch, Stage, Workers};
 
 /// A block has about this many agents per node, so that each visit of a node has enough to do.
-const ROWS_PER_NODE: usize = 64;
+const ROWS_PER_NODE: usize = 128;
 /// Smaller blocks pay too much per node; larger ones no longer fit the second cache.
 const BLOCK_ROWS: (usize, usize) = (16_384, 32_768);
 /// A tick with less work than this, in seconds, is over before a sleeping thread could help.

@@ -213,3 +213,39 @@ fn a_program_with_its_own_schema_finds_its_columns_by_name() {
     scene.tick(0.0);
     assert_eq!(scene.world.column(scene.population, n).unwrap(), [3, 3]);
 }
+
+#[test]
+fn weights_whose_sum_overflows_keep_their_proportions() {
+    #[rustfmt::skip]
+    let choice = tree().weighted_random_selector()
+        .action_expr("first = 1").with_weight(1.5e308)
+        .action_expr("first = 0").with_weight(0.5e308)
+    .end();
+    let mut schema = Schema::new();
+    let first = schema.column::<i32>("first");
+    let mut scene = Scene::new(&schema, choice, 4_000);
+    scene.tick(0.0);
+    let chosen: i32 = scene.world.column(scene.population, first).unwrap().iter().sum();
+    assert!((2_850..3_150).contains(&chosen), "{chosen}");
+}
+
+#[test]
+fn agents_resume_their_own_child_when_most_share_one() {
+    for (common, odd_every) in [(0, 7), (5, 7), (11, 7), (5, usize::MAX)] {
+        let mut wide = tree().selector();
+        for job in 0..12 {
+            let work = format!("done += {}", job + 1);
+            wide = wide.sequence().condition_expr(format!("job == {job}"));
+            wide = wide.action_until(&work, "false").end();
+        }
+        let mut schema = Schema::new();
+        let (job, done) = (schema.column::<i32>("job"), schema.column::<i32>("done"));
+        let mut scene = Scene::new(&schema, wide.end(), 1_000);
+        let job_of = |row: usize| if row % odd_every == 3 { row as i32 % 12 } else { common };
+        let jobs = Vec::from_iter((0..1_000).map(job_of));
+        scene.world.column_mut(scene.population, job).unwrap().copy_from_slice(&jobs);
+        (0..3).for_each(|_| _ = scene.tick(0.0));
+        let expected = Vec::from_iter(jobs.iter().map(|job| 3 * (job + 1)));
+        assert_eq!(scene.world.column(scene.population, done).unwrap(), expected);
+    }
+}

@@ -118,6 +118,15 @@ fn a_malformed_structure_is_refused() {
             "state idle, on_done: it is never done\n  fix: put a `final_state` inside it",
         ),
         (
+            idle().parallel().on_done("idle"),
+            "state idle, on_done: it is never done\n  fix: put a `final_state` inside it",
+        ),
+        (
+            idle().on_event::<stateup::Value, _>("idle", |_, _| true),
+            "state idle, on_event: a `Value` is no type of event, since it stands for what it holds\n  \
+             fix: take the event by name with `on`, and read `agent.event()`",
+        ),
+        (
             idle().final_state("end").root().on_done("idle"),
             "machine, on_done: a machine that is done takes no more transitions\n  \
              fix: use `on_enter` of its final state",

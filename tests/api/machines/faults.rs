@@ -136,3 +136,11 @@ fn a_computed_number_out_of_range_is_a_fault() {
         assert_eq!(cast.states(), ["a"]);
     }
 }
+
+#[test]
+fn a_protest_at_every_event_ends_with_the_error_that_it_raised() {
+    let strict = machine("a").state("a").on_internal("*").cannot_happen();
+    let mut cast = Cast::new(strict.compile().unwrap(), 1);
+    assert!(cast.world.handle(cast.population, "e").is_err());
+    assert_eq!(cast.world.faults().len(), 2);
+}

@@ -3,6 +3,7 @@
 #[cfg(feature = "async")]
 mod async_hooks;
 mod bad_input;
+mod broadcasts;
 mod crowds;
 mod events;
 mod faults;
