@@ -1,7 +1,8 @@
 //! Compares the engine with the model, and cuts a failing case down before reporting it.
 
 use std::fmt::Write;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::time::{Duration, Instant};
 
 use fastrand::Rng;
 use proptest::test_runner::{Config, RngSeed};
@@ -13,7 +14,10 @@ use crate::model;
 
 /// The most steps that an agent of a calm case takes in one call.
 pub const CALM: usize = 100;
-const SHRINK_ATTEMPTS: usize = 1500;
+/// Far more than any case needs. An engine that strays into a loop would otherwise seem to hang.
+const RUN_TIME: Duration = Duration::from_secs(60);
+/// A time and not a count, since a faulty engine may run each smaller case to its step limit.
+const SHRINK_TIME: Duration = Duration::from_secs(10);
 
 /// Runs `property` so many times. `PROPTEST_CASES` scales that count, 256 being as given, and
 /// `PROPTEST_RNG_SEED` gives other seeds.
@@ -50,10 +54,13 @@ pub fn assert_same(case: &Case, setup: Setup, expected: &History) {
 }
 
 fn difference(case: &Case, setup: Setup, expected: &History) -> Option<String> {
-    let found = match catch_unwind(AssertUnwindSafe(|| engine::history(case, setup))) {
+    let ((sender, receiver), case) = (channel(), case.clone());
+    std::thread::spawn(move || drop(sender.send(engine::history(&case, setup))));
+    let found = match receiver.recv_timeout(RUN_TIME) {
         Ok(Ok(found)) => found,
         Ok(Err(error)) => return Some(error.to_string()),
-        Err(_) => return Some("the run panicked".into()),
+        Err(RecvTimeoutError::Timeout) => return Some("the run does not end".into()),
+        Err(RecvTimeoutError::Disconnected) => return Some("the run panicked".into()),
     };
     let step = found.iter().zip(expected).position(|(found, expected)| found != expected)?;
     let (found, expected) = (&found[step], &expected[step]);
@@ -85,7 +92,8 @@ fn outline(case: &Case) -> String {
 /// Tries leaving out each step, hook and transition in turn, for as long as that helps.
 fn shrink(mut case: Case, fails: impl Fn(&Case) -> bool) -> Case {
     let (mut position, mut gained) = (0, false);
-    for _ in 0..SHRINK_ATTEMPTS {
+    let started = Instant::now();
+    while started.elapsed() < SHRINK_TIME {
         match without(&case, position) {
             Some(smaller) if fails(&smaller) => (case, gained) = (smaller, true),
             Some(_) => position += 1,

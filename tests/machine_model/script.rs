@@ -70,7 +70,6 @@ pub enum Form {
     /// A test on another thread, which sees only what was read for it.
     Job,
     /// Runs when its future is made. The outcome follows up to two ticks later.
-    #[cfg_attr(not(feature = "async"), expect(dead_code))]
     Async,
 }
 
