@@ -1,5 +1,6 @@
 //! Logic as users give it, before it is bound to a population.
 
+use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
@@ -7,7 +8,7 @@ use std::time::Duration;
 use super::{
     ActionReply, Agent, Batch, BatchReply, BoxError, ConditionReply, Status, batch, each_agent,
 };
-use crate::blackboard::Scope;
+use crate::blackboard::{NO_SLOT, Scope};
 use crate::error::Result;
 use crate::expr::{Expression, Statements};
 use crate::stage::Stage;
@@ -79,6 +80,32 @@ impl Predicate {
             let replies = &*stage.env.scratch.replies;
             each_agent(stage, scope, (rows, replies), &test, |test, agent, _| {
                 Ok(Status::from(test(agent).into_truth()?) as u8)
+            })
+        }))
+    }
+
+    /// Holds if the current event's payload is an `E` that `accept` gives true for.
+    pub(crate) fn on_payload<E: Any>(
+        accept: impl Fn(&mut Agent<'_>, &E) -> bool + Send + Sync + 'static,
+    ) -> Self {
+        Self(Operand::callback(false, move |stage, scope, rows| {
+            let replies = &*stage.env.scratch.replies;
+            let slots = stage.window.cells(scope.mailbox("on_event")?.slot);
+            let slot_of = |&row: &u32| slots[row as usize].get();
+            let slot = rows.first().map_or(NO_SLOT, slot_of);
+            let shared = (stage.window.broadcasts().event(slot))
+                .filter(|_| rows.iter().fold(0, |odd, row| odd | (slot_of(row) ^ slot)) == 0)
+                .and_then(|event| event.payload().as_any().downcast_ref());
+            each_agent(stage, scope, (rows, replies), &accept, move |accept, agent, _| {
+                let own;
+                let payload = match shared {
+                    None => {
+                        own = agent.payload();
+                        own.as_any().downcast_ref()
+                    }
+                    shared => shared,
+                };
+                Ok(Status::from(payload.is_some_and(|payload| accept(agent, payload))) as u8)
             })
         }))
     }

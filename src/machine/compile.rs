@@ -11,6 +11,7 @@ use super::chart::{
 };
 use crate::blackboard::Vocabulary;
 use crate::error::{Error, ErrorKind, Result};
+use crate::tree::{TreeProgram, check_total_depth};
 
 /// The most states in a machine.
 pub const MAX_STATES: usize = 65_000;
@@ -26,7 +27,8 @@ fn limit(message: String) -> Error {
 }
 
 pub(super) fn compile(mut chart: Chart) -> Result<MachineProgram> {
-    if chart.order.len() > MAX_STATES {
+    // The root is not one of them.
+    if chart.order.len() - 1 > MAX_STATES {
         return Err(limit(format!("a machine has at most {MAX_STATES} states")));
     }
     if chart.event_names().collect::<BTreeSet<_>>().len() > Vocabulary::MAX_NAMES {
@@ -133,6 +135,9 @@ fn place_below(
         return Err(limit(format!("states nest at most {MAX_STATE_DEPTH} deep"))
             .at(chart.arena[key].place()));
     }
+    let levels = depth + chart.arena[key].tree.as_ref().map_or(0, TreeProgram::levels);
+    check_total_depth(levels).map_err(|error| error.at(chart.arena[key].place()))?;
+    chart.levels = chart.levels.max(levels);
     let index = chart.order.len() as u32;
     chart.order.push(key);
     for &child in &children[key] {
@@ -236,10 +241,10 @@ fn resolve(
         false => names.find(&declared_in.name)?,
     };
     check_transition(chart.state(source), transition)?;
+    let targets = names.find_all(&transition.target_names)?;
     if transition.verdict != Verdict::Take {
         return Ok((source, Vec::new(), ROOT));
     }
-    let targets = names.find_all(&transition.target_names)?;
     check_together(chart, &targets)?;
     let holds_all = |&state: &u32| {
         chart.state(state).shape == Shape::Plain

@@ -4,7 +4,8 @@
 
 mod bind;
 mod builder;
-mod chart;
+mod candidates;
+pub(crate) mod chart;
 mod compile;
 mod inspect;
 mod leaf;

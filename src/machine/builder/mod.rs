@@ -2,6 +2,9 @@
 
 #[cfg(feature = "async")]
 mod awaited;
+mod done;
+#[cfg(feature = "loader")]
+mod loaded;
 mod states;
 mod transitions;
 
@@ -77,6 +80,8 @@ pub struct MachineBuilder<S> {
     after_transition: bool,
     /// The parents named by `region`, which become parallel.
     region_parents: Vec<SmolStr>,
+    /// The positions of the `on_done` transitions.
+    awaiting_done: Vec<usize>,
     pub(crate) keys: Vec<(SmolStr, S)>,
     line: Option<u32>,
     error: Option<Error>,
@@ -90,15 +95,18 @@ impl<S> Default for MachineBuilder<S> {
             arena,
             transitions: Vec::new(),
             schema: None,
+            variables: None,
             queue_capacity: QUEUE_CAPACITY,
             remembers_states: false,
+            levels: 0,
         };
-        let (region_parents, keys) = Default::default();
+        let (region_parents, awaiting_done, keys) = Default::default();
         Self {
             chart,
             open: None,
             after_transition: false,
             region_parents,
+            awaiting_done,
             keys,
             line: None,
             error: None,
@@ -142,7 +150,10 @@ impl<S> MachineBuilder<S> {
                 states::make_parallel(state).map_err(|error| error.at(state.place()))?;
             }
         }
-        compile(self.chart)
+        done::exclude_namesakes(&mut self.chart, &self.awaiting_done)?;
+        let program = compile(self.chart)?;
+        self.awaiting_done.iter().try_for_each(|&it| done::check_possible(&program.0, it))?;
+        Ok(program)
     }
 
     fn attempt(mut self, change: impl FnOnce(&mut Self) -> Result<()>) -> Self {

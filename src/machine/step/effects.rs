@@ -7,7 +7,7 @@ use crate::blackboard::Letter;
 use crate::error::{Error, ErrorKind};
 use crate::lanes::Lanes;
 use crate::machine::chart::{ROOT, Shape};
-use crate::machine::plan::{Deed, Deeds, Test, phase};
+use crate::machine::plan::{Deed, Deeds, Test, cue_of, phase};
 use crate::stage::{TraceStep, time};
 use crate::tree::{self, mark};
 
@@ -87,7 +87,16 @@ impl Run<'_, '_> {
                 let error =
                     Error::new(ErrorKind::InvalidValue, "this is marked `cannot_happen`, but did");
                 self.stage.fault_all(agents, self.plan.transition_site(transition), error);
-                self.forgiven(agents.clone());
+                let mut protesting = agents.clone();
+                if let (Some(error), Some(mailbox)) = (&self.plan.error, &self.plan.mailbox) {
+                    // A protest at an error raises no other, which would meet the same protest.
+                    let classes = self.stage.window.cells(mailbox.current.class);
+                    if self.plan.transitions[transition as usize].cues.has(cue_of(error.class)) {
+                        self.stage
+                            .forgive(&protesting.extract_where(classes, |it| it == error.class));
+                    }
+                }
+                self.forgiven(protesting);
             }
             Effect::Poll | Effect::Guard { .. } | Effect::Take => {
                 unreachable!("the journal applies these")
@@ -206,7 +215,7 @@ impl Run<'_, '_> {
             return agents.fill(self.stage.window.cells(plan.phase), phase::DONE);
         }
         let parent = plan.node(node.parent);
-        if let Some(done) = &parent.done {
+        if let (Some(done), false) = (&parent.done, plan.program.0.state(state).raises_done) {
             self.raise(done, node.parent, agents);
         }
         if let (Shape::Parallel, Some(done)) =
@@ -220,10 +229,14 @@ impl Run<'_, '_> {
     fn keep_done<L: Lanes>(&self, state: u32, mut agents: L) -> L {
         let (plan, node) = (self.plan, self.plan.node(state));
         if node.shape == Shape::Parallel {
-            return node
-                .children
-                .iter()
-                .fold(agents, |agents, &region| self.keep_done(region, agents));
+            // Regions are entered in order, so the last is the likeliest not to be done.
+            for &region in node.children.iter().rev() {
+                agents = self.keep_done(region, agents);
+                if agents.is_empty() {
+                    break;
+                }
+            }
+            return agents;
         }
         let mut done = L::default();
         for child in node

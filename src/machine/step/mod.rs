@@ -104,13 +104,13 @@ impl Plan {
             return Delivery { dropped: agents.len(), ..Delivery::default() };
         };
         let letter = mailbox.vocabulary.letter(event.clone());
+        mailbox.receive(run.stage, &agents, &ready, &letter);
         agents.extract_common(&ready);
         let done = run.extract_phase(&mut agents, phase::DONE);
         let queued = agents.len();
         let refused = mailbox.post(run.stage, agents, &letter, self.first_site);
         run.stage.forgive(&refused);
 
-        mailbox.make_current(run.stage, &ready, &letter);
         run.note_arrival(&ready, None);
         let [taken, mut deferred] = run.step(cue_of(letter.class), ready.clone(), true);
         deferred.extract_common(&taken);
@@ -309,7 +309,7 @@ impl<'r, 't> Run<'r, 't> {
             let mut waiting = self.extract_waiting(mailbox.inbox, &mut agents);
             let now = self.stage.env.now;
             let due = agents.extract_where(self.stage.window.cells(mailbox.next_due), |due| {
-                due != 0 && due <= now
+                (due != 0) & (due <= now)
             });
             due.for_each(|row| mailbox.release_first(&mut self.stage.window.plain_row(row)));
             waiting.add(due);
