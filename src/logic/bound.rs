@@ -102,10 +102,17 @@ impl Logic {
     /// Runs the logic. Moves the agents that fault to `faulted`, and gives those that code passed.
     #[inline(always)]
     fn run<L: Lanes>(&self, stage: &mut Stage<'_>, agents: &mut L, faulted: &mut L) -> L {
-        if agents.is_empty() || self.call_back(stage, agents, faulted) {
-            return L::default();
+        match self.call_back(stage, agents, faulted) {
+            true => L::default(),
+            false => self.run_code(stage, agents, faulted),
         }
-        let Form::Code(code) = &self.form else { return L::default() };
+    }
+
+    #[inline(always)]
+    fn run_code<L: Lanes>(&self, stage: &mut Stage<'_>, agents: &mut L, faulted: &mut L) -> L {
+        let (Form::Code(code), false) = (&self.form, agents.is_empty()) else {
+            return L::default();
+        };
         let passed = code.run(stage, agents);
         faulted.add(stage.take_faulted(agents, self.site));
         passed
@@ -131,7 +138,7 @@ impl Logic {
     pub fn test<L: Lanes>(&self, stage: &mut Stage<'_>, agents: &mut L, faulted: &mut L) -> L {
         match self.call_back(stage, agents, faulted) {
             true => take_replies(stage, agents, Status::Success as u8),
-            false => self.run(stage, agents, faulted),
+            false => self.run_code(stage, agents, faulted),
         }
     }
 
@@ -150,7 +157,7 @@ impl Logic {
             outcome.succeeded.add(ended);
             return agents;
         }
-        let passed = self.run(stage, &mut agents, &mut outcome.faulted);
+        let passed = self.run_code(stage, &mut agents, &mut outcome.faulted);
         match &self.form {
             Form::Code(code) if code.has_test() => outcome.succeeded.add(passed),
             _ => outcome.succeeded.add(agents.take()),

@@ -218,8 +218,8 @@ fn a_program_with_its_own_schema_finds_its_columns_by_name() {
 fn weights_whose_sum_overflows_keep_their_proportions() {
     #[rustfmt::skip]
     let choice = tree().weighted_random_selector()
-        .action_expr("first = 1").with_weight(1.5e308)
-        .action_expr("first = 0").with_weight(0.5e308)
+        .with_weight(1.5e308).action_expr("first = 1")
+        .with_weight(0.5e308).action_expr("first = 0")
     .end();
     let mut schema = Schema::new();
     let first = schema.column::<i32>("first");

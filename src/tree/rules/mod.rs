@@ -2,6 +2,8 @@
 //!
 //! A rule gets the agents that reach its node and gives them back by result. For an agent whose
 //! run ends, by a fault too, it leaves nothing running below.
+//!
+//! Debug builds inline less here: they keep every temporary, at each level of a deep tree.
 
 mod choice;
 mod cursor;
@@ -48,7 +50,7 @@ pub(super) fn tick<L: Lanes, const HEEDING: bool>(
 
 /// Makes a real call of a rule that is otherwise inlined. A lone agent's outcome comes back in a
 /// register, so that its caller can keep its own in one.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn outlined<L: Lanes, R: Fn(&mut Run<'_, '_>, &Step, Visit<L>, &mut Outcome<L>)>(
     (run, step, visit, outcome): (&mut Run<'_, '_>, &Step, Visit<L>, &mut Outcome<L>),
     rule: R,
@@ -140,7 +142,7 @@ fn rule<L: Lanes>(kind: Kind) -> Rule<L> {
     }
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn condition<L: Lanes>(
     run: &mut Run<'_, '_>,
     step: &Step,
@@ -152,7 +154,7 @@ fn condition<L: Lanes>(
     outcome.failed.add(agents);
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn action<L: Lanes>(run: &mut Run<'_, '_>, step: &Step, visit: Visit<L>, outcome: &mut Outcome<L>) {
     let running = step.main_operand().act(run.stage, visit.all().not_empty(), outcome);
     run.report_running(step, running, outcome);

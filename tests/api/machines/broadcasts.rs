@@ -13,7 +13,7 @@ fn earner() -> StateBuilder {
         .state("working").on_update_expr("n = event.data")
             .on("wages", "retired").when("open")
             .on_internal("wages")
-        .final_state("retired").root()
+        .final_state("retired")
 }
 
 fn wages(amount: i32) -> Event {
@@ -38,7 +38,7 @@ fn each_agent_sees_the_last_payload_that_it_took_whoever_else_got_it() {
 
 #[test]
 fn an_agent_that_misses_later_broadcasts_keeps_its_own() {
-    let remembering = earner().state("retired").on_exit_expr("n = event.data");
+    let remembering = earner().on_exit_expr("n = event.data");
     let mut cast = Cast::new(remembering.compile().unwrap(), 70);
     cast.set_one(3, "open", true);
     (1..=4).for_each(|amount| _ = cast.handle(wages(amount)));
