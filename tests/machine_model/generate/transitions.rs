@@ -72,7 +72,8 @@ impl Dice {
 
     fn trigger(&mut self, chart: &Chart, source: Id) -> Trigger {
         let state = &chart.states[source];
-        let is_composite = source != ROOT && !state.children.is_empty();
+        let has_final = state.children.iter().any(|&it| chart.states[it].kind == Kind::Final);
+        let can_be_done = source != ROOT && (has_final || state.kind == Kind::Parallel);
         if self.uses(Feature::Eventless, 6) {
             Trigger::Always
         } else if self.uses(Feature::Timers, 5) {
@@ -81,7 +82,7 @@ impl Dice {
             Trigger::Tree(self.pick(&[Status::Success, Status::Failure]))
         } else if !self.has(Feature::Events) || self.one_in(3) {
             Trigger::Poll
-        } else if is_composite && self.uses(Feature::Finals, 2) {
+        } else if can_be_done && self.uses(Feature::Finals, 2) {
             Trigger::Events(vec![format!("done.state.{}", state.name)])
         } else if self.uses(Feature::Closures, 8) {
             Trigger::Ping(self.rng.i64(1..=RANGE))

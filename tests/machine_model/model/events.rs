@@ -158,6 +158,11 @@ impl Run<'_, '_> {
         _ = self.settle(true) && self.drain();
     }
 
+    pub fn is_handling_error(&self) -> bool {
+        self.cue == Some(Cue::Event)
+            && self.queues.current.as_ref().is_some_and(|it| it.name == ERROR)
+    }
+
     fn step_on(&mut self, event: Message, arrival: Option<u64>) -> bool {
         (self.queues.current, self.queues.current_arrival) = (Some(event), arrival);
         self.step(Cue::Event)

@@ -159,6 +159,8 @@ impl<'c> Run<'_, 'c> {
             Chore::Microstep => self.microstep(),
             Chore::TickTree(state) => self.tick_tree(state),
             Chore::HaltTree(state) => self.halt_tree(state),
+            // Another error would only meet the same protest.
+            Chore::Protest(state) if self.is_handling_error() => self.report_fault(state),
             Chore::Protest(state) => self.fault(state),
             Chore::Activate(state) => {
                 self.configuration.insert(state);
