@@ -123,7 +123,7 @@ impl Logic {
     fn call_back<L: Lanes>(&self, stage: &mut Stage<'_>, agents: &mut L, faulted: &mut L) -> bool {
         let Form::Callback(call, scope) = &self.form else { return false };
         if !agents.is_empty() {
-            let (call, scope) = (&**call, &**scope);
+            let (call, scope) = (&***call, &**scope);
             agents.thin(CALLBACK_PASSES);
             agents.with_rows(|rows| {
                 past_faults(stage, rows, move |stage, rows| call(stage, scope, rows))

@@ -14,8 +14,10 @@ use crate::expr::{Expression, Statements};
 use crate::stage::Stage;
 
 /// Leaves a reply or a number in scratch for each row. It runs under [`super::past_faults`].
-pub(super) type Callback =
-    Arc<dyn Fn(&mut Stage<'_>, &Scope, &mut &[u32]) -> Result<(), BoxError> + Send + Sync>;
+type Loop = dyn Fn(&mut Stage<'_>, &Scope, &mut &[u32]) -> Result<(), BoxError> + Send + Sync;
+
+/// Boxed, because finding a closure inside an `Arc` takes arithmetic on each call.
+pub(super) type Callback = Arc<Box<Loop>>;
 
 #[derive(Clone)]
 pub(crate) enum Operand {
@@ -41,7 +43,7 @@ impl Operand {
         + Sync
         + 'static,
     ) -> Result<Self> {
-        let call = Arc::new(call);
+        let call: Callback = Arc::new(Box::new(call));
         Ok(Self::Callback { call, can_run })
     }
 
