@@ -13,6 +13,7 @@ mod schema;
 mod scope;
 mod scopes;
 mod storage;
+mod tickets;
 mod value;
 
 /// Opens the span of a write to `$key` for the rest of the block, if the `tracing` feature is on.

@@ -9,10 +9,10 @@ use std::any::TypeId;
 use std::cell::Cell;
 use std::marker::PhantomData;
 use std::slice;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::column::{Chunk, Col, ColumnType, PAGE_ROWS, Store};
 use super::schema::{Declaration, Key};
+use super::tickets::Tickets;
 
 /// About how many values stay in the last cache from one tick to the next.
 const CACHED_VALUES: usize = 3_000_000;
@@ -228,10 +228,10 @@ impl Table {
         self.window(row, 1, 1)
     }
 
-    /// Cuts the table into blocks of `size` rows, a multiple of a page.
-    pub fn blocks(&mut self, size: usize) -> Blocks<'_> {
+    /// Cuts the table into blocks of `size` rows, a multiple of a page, for about `threads` threads.
+    pub fn blocks(&mut self, size: usize, threads: usize) -> Blocks<'_> {
         assert!(size > 0 && size.is_multiple_of(PAGE_ROWS));
-        Blocks { table: self, size, next: AtomicUsize::new(0) }
+        Blocks { tickets: Tickets::new(self.len.div_ceil(size), threads), table: self, size }
     }
 
     /// Brings pointers and views up to date.
@@ -281,7 +281,7 @@ fn find<T>(view: &[Access], key: Key<T>) -> Option<&Access> {
 pub(crate) struct Blocks<'t> {
     table: &'t Table,
     size: usize,
-    next: AtomicUsize,
+    tickets: Tickets,
 }
 
 // SAFETY: `Blocks` borrows the table exclusively, windows only read its slots and views, and the
@@ -289,14 +289,14 @@ pub(crate) struct Blocks<'t> {
 unsafe impl Sync for Blocks<'_> {}
 
 impl<'t> Blocks<'t> {
-    pub fn claim(&self) -> Option<Window<'t>> {
-        let start = (self.next.fetch_add(1, Ordering::Relaxed)).checked_mul(self.size)?;
-        let len = self.table.len.checked_sub(start)?.min(self.size);
+    pub fn claim(&self, thread: usize) -> Option<Window<'t>> {
+        let start = self.tickets.draw(thread)? * self.size;
+        let len = (self.table.len - start).min(self.size);
         let mut window = self.table.window(start, len, len.next_multiple_of(PAGE_ROWS));
         if self.table.len * self.table.streamed.len() > CACHED_VALUES {
             window.fetched = (0, 0);
         }
-        (len > 0).then_some(window)
+        Some(window)
     }
 }
 

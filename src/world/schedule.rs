@@ -129,11 +129,11 @@ impl Scheduler {
 
         let started = (shared.is_some() && population.table.len() > PAGE_ROWS).then(Instant::now);
         let (setup, blocks, workers) =
-            (&population.setup, population.table.blocks(size), &self.workers);
+            (&population.setup, population.table.blocks(size, threads), &self.workers);
         let (time, globals) = (moment.time, moment.globals);
-        let work = |desk: &mut Desk, context: Context<'_>| {
+        let work = |(thread, desk): (usize, &mut Desk), context: Context<'_>| {
             let env = Moment { time, globals, context }.env(setup, &desk.scratch, workers);
-            while let Some(window) = blocks.claim() {
+            while let Some(window) = blocks.claim(thread) {
                 let agents = Crowd::whole_block(&desk.scratch.pool, window.len());
                 apply(setup, command, &mut Stage { window, env }, agents, &mut desk.report);
             }
@@ -141,13 +141,13 @@ impl Scheduler {
         let desks = &mut self.desks[..threads];
         match shared.filter(|_| threads > 1) {
             Some(context) => {
-                let free = Mutex::new(desks.iter_mut());
+                let free = Mutex::new(desks.iter_mut().enumerate());
                 let next = || free.lock().unwrap_or_else(PoisonError::into_inner).next();
                 workers.share(threads, || {
                     work(next().expect("a desk for each thread"), Context::Shared(context))
                 });
             }
-            None => work(&mut desks[0], moment.context),
+            None => work((0, &mut desks[0]), moment.context),
         }
         desks.iter_mut().for_each(|desk| self.report.append(&mut desk.report));
         if let Some(started) = started {
@@ -165,9 +165,9 @@ impl Scheduler {
     ) {
         let size = self.block_rows(population, 1);
         self.make_room(1, size, population.setup.needs);
-        let (setup, blocks) = (&population.setup, population.table.blocks(size));
+        let (setup, blocks) = (&population.setup, population.table.blocks(size, 1));
         let env = moment.env(setup, &self.desks[0].scratch, &self.workers);
-        while let Some(window) = blocks.claim().filter(|_| !rows.is_empty()) {
+        while let Some(window) = blocks.claim(0).filter(|_| !rows.is_empty()) {
             let here;
             (here, rows) =
                 rows.split_at(rows.partition_point(|&row| (row as usize) < window.start() + size));

@@ -118,6 +118,10 @@ fn a_malformed_structure_is_refused() {
             "state idle, on_done: it is never done\n  fix: put a `final_state` inside it",
         ),
         (
+            idle().on_initial_expr("n = 1"),
+            "state idle: `on_initial` never runs, since it names no initial state",
+        ),
+        (
             idle().parallel().on_done("idle"),
             "state idle, on_done: it is never done\n  fix: put a `final_state` inside it",
         ),
