@@ -3,14 +3,14 @@
 //! Each function takes the agents that are ready for it and gives back those that still are: an
 //! agent drops out when it finishes, pauses on a future or is cut off.
 
+mod delivery;
 mod effects;
 mod held;
 mod journal;
 mod select;
 mod take;
 
-use std::ops::AddAssign;
-
+pub use delivery::Delivery;
 pub use effects::HISTORY_LENGTH;
 pub(super) use effects::Visited;
 pub(super) use held::Held;
@@ -29,36 +29,6 @@ pub const MAX_STEPS: usize = 10_000;
 
 /// The event that a fault raises.
 pub(super) const ERROR_EVENT: &str = "error.execution";
-
-/// What became of an event, counted once for each agent and program that it was for.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Delivery {
-    /// A transition took it.
-    pub taken: usize,
-    /// A state holds it until that state is left.
-    pub deferred: usize,
-    /// It waits for a later tick.
-    pub queued: usize,
-    /// Nothing takes it.
-    pub dropped: usize,
-}
-
-impl Delivery {
-    /// Whether any transition took it.
-    pub fn was_taken(&self) -> bool {
-        self.taken > 0
-    }
-}
-
-impl AddAssign for Delivery {
-    fn add_assign(&mut self, other: Self) {
-        self.taken += other.taken;
-        self.deferred += other.deferred;
-        self.queued += other.queued;
-        self.dropped += other.dropped;
-    }
-}
 
 struct Run<'r, 't> {
     plan: &'r Plan,
