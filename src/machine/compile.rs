@@ -167,6 +167,7 @@ fn check_shape(chart: &Chart, state: &State) -> Result<()> {
             "history needs a parent state with children"
         }
         Shape::History { .. } if acts => "a history state is never active, so it can do nothing",
+        Shape::History { .. } => return Ok(()),
         _ if !state.on_initial.is_empty() && state.initial.is_empty() => {
             "`on_initial` never runs, since it names no initial state"
         }
