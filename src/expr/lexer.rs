@@ -5,6 +5,7 @@ use std::ops::Range;
 use smol_str::SmolStr;
 use unicode_ident::{is_xid_continue, is_xid_start};
 
+use super::Scanner;
 use super::ast::{Arithmetic, Comparison};
 use crate::error::{Error, ErrorKind, Result};
 
@@ -104,18 +105,18 @@ pub(crate) fn syntax_error(source: &str, span: Range<usize>, message: impl Into<
 
 /// The tokens of `source`. The last is [`Token::End`], placed right after the one before it.
 pub(super) fn tokenize(source: &str, line_breaks: LineBreaks) -> Result<Vec<Lexeme>> {
-    let mut lexer = Lexer { source, start: 0, at: 0 };
+    let mut lexer = Lexer { scanner: Scanner::new(source) };
     let mut lexemes: Vec<Lexeme> = Vec::new();
     let mut open_parentheses = 0_usize;
-    while let Some(first) = lexer.peek() {
-        lexer.start = lexer.at;
+    while let Some(first) = lexer.scanner.peek() {
+        lexer.scanner.start = lexer.scanner.at;
         let token = match first {
             '#' => {
-                lexer.skip_while(|c| !is_line_break(c));
+                lexer.scanner.skip_while(|c| !is_line_break(c));
                 continue;
             }
             _ if first.is_whitespace() || first == '\u{feff}' => {
-                lexer.at += first.len_utf8();
+                lexer.scanner.at += first.len_utf8();
                 let ends_statement = is_line_break(first)
                     && line_breaks == LineBreaks::EndStatements
                     && open_parentheses == 0
@@ -126,7 +127,7 @@ pub(super) fn tokenize(source: &str, line_breaks: LineBreaks) -> Result<Vec<Lexe
                 Token::Separator
             }
             '\'' | '"' => lexer.text(first)?,
-            _ if starts_number(lexer.rest()) => lexer.number()?,
+            _ if starts_number(lexer.scanner.rest()) => lexer.number()?,
             _ if first == '_' || is_xid_start(first) => lexer.word(),
             _ => lexer.symbol(first)?,
         };
@@ -135,7 +136,7 @@ pub(super) fn tokenize(source: &str, line_breaks: LineBreaks) -> Result<Vec<Lexe
             Token::Close => open_parentheses = open_parentheses.saturating_sub(1),
             _ => {}
         }
-        lexemes.push(Lexeme { token, span: lexer.start..lexer.at });
+        lexemes.push(Lexeme { token, span: lexer.scanner.start..lexer.scanner.at });
     }
     let end = lexemes.last().map_or(0, |last| last.span.end);
     lexemes.push(Lexeme { token: Token::End, span: end..end });
@@ -152,50 +153,13 @@ fn starts_number(text: &str) -> bool {
 }
 
 struct Lexer<'a> {
-    source: &'a str,
-    /// Where the token being read begins.
-    start: usize,
-    at: usize,
+    scanner: Scanner<'a>,
 }
 
-impl<'a> Lexer<'a> {
-    fn rest(&self) -> &'a str {
-        &self.source[self.at..]
-    }
-
-    fn taken(&self) -> &'a str {
-        &self.source[self.start..self.at]
-    }
-
-    fn peek(&self) -> Option<char> {
-        self.rest().chars().next()
-    }
-
-    fn take_if(&mut self, wanted: impl Fn(char) -> bool) -> Option<char> {
-        let next = self.peek().filter(|&c| wanted(c))?;
-        self.at += next.len_utf8();
-        Some(next)
-    }
-
-    fn skip_while(&mut self, wanted: impl Fn(char) -> bool) {
-        while self.take_if(&wanted).is_some() {}
-    }
-
-    fn eat(&mut self, text: &str) -> bool {
-        let found = self.rest().starts_with(text);
-        if found {
-            self.at += text.len();
-        }
-        found
-    }
-
-    fn error(&self, message: impl Into<String>) -> Error {
-        syntax_error(self.source, self.start..self.at, message)
-    }
-
+impl Lexer<'_> {
     fn word(&mut self) -> Token {
-        self.skip_while(is_xid_continue);
-        match self.taken() {
+        self.scanner.skip_while(is_xid_continue);
+        match self.scanner.taken() {
             "true" | "True" => Token::Bool(true),
             "false" | "False" => Token::Bool(false),
             "and" => Token::And,
@@ -207,29 +171,33 @@ impl<'a> Lexer<'a> {
 
     fn symbol(&mut self, first: char) -> Result<Token> {
         // `**` would otherwise be read as two multiplications.
-        if !self.rest().starts_with("**")
-            && let Some((_, token)) = SYMBOLS.iter().find(|(text, _)| self.eat(text))
+        if !self.scanner.rest().starts_with("**")
+            && let Some((_, token)) = SYMBOLS.iter().find(|(text, _)| self.scanner.eat(text))
         {
             return Ok(token.clone());
         }
-        if let Some((text, fix)) = FOREIGN_OPERATORS.iter().find(|(text, _)| self.eat(text)) {
-            return Err(self.error(format!("there is no `{text}` operator")).fix(*fix));
+        if let Some((text, fix)) = FOREIGN_OPERATORS.iter().find(|(text, _)| self.scanner.eat(text))
+        {
+            return Err(self.scanner.error(format!("there is no `{text}` operator")).fix(*fix));
         }
-        self.at += first.len_utf8();
-        Err(self.error(format!("unexpected character `{}`", first.escape_debug())))
+        self.scanner.at += first.len_utf8();
+        Err(self.scanner.error(format!("unexpected character `{}`", first.escape_debug())))
     }
 
     fn number(&mut self) -> Result<Token> {
-        let radix = if self.eat("0x") || self.eat("0X") { 16 } else { 10 };
-        let digits_start = self.at;
+        let radix = if self.scanner.eat("0x") || self.scanner.eat("0X") { 16 } else { 10 };
+        let digits_start = self.scanner.at;
         // Letters and points are taken too, so that `1.2.3` and `5s` are refused whole.
         let in_number = |c| c == '.' || is_xid_continue(c);
-        self.skip_while(in_number);
-        if radix == 10 && self.taken().ends_with(['e', 'E']) && (self.eat("+") || self.eat("-")) {
-            self.skip_while(in_number);
+        self.scanner.skip_while(in_number);
+        if radix == 10
+            && self.scanner.taken().ends_with(['e', 'E'])
+            && (self.scanner.eat("+") || self.scanner.eat("-"))
+        {
+            self.scanner.skip_while(in_number);
         }
-        let malformed = || self.error("this is not a valid number");
-        let written = &self.source[digits_start..self.at];
+        let malformed = || self.scanner.error("this is not a valid number");
+        let written = &self.scanner.source[digits_start..self.scanner.at];
         let is_digit = |c: char| c.is_digit(radix);
         let between_digits = |at: usize| {
             written[..at].ends_with(is_digit) && written[at + 1..].starts_with(is_digit)
@@ -240,17 +208,17 @@ impl<'a> Lexer<'a> {
         let digits = written.replace('_', "");
         if digits.chars().all(is_digit) {
             let integer = u64::from_str_radix(&digits, radix);
-            return integer.map(Token::Int).map_err(|_| self.error(INTEGER_TOO_LARGE));
+            return integer.map(Token::Int).map_err(|_| self.scanner.error(INTEGER_TOO_LARGE));
         }
         match digits.parse::<f64>() {
             Ok(float) if radix == 10 && float.is_finite() => Ok(Token::Float(float)),
-            Ok(_) if radix == 10 => Err(self.error("this number is too large for an f64")),
+            Ok(_) if radix == 10 => Err(self.scanner.error("this number is too large for an f64")),
             _ => Err(malformed()),
         }
     }
 
     fn text(&mut self, quote: char) -> Result<Token> {
-        self.at += quote.len_utf8();
+        self.scanner.at += quote.len_utf8();
         let mut text = String::new();
         loop {
             match self.string_character(quote)? {
@@ -262,21 +230,22 @@ impl<'a> Lexer<'a> {
     }
 
     fn string_character(&mut self, quote: char) -> Result<char> {
-        self.take_if(|c| !is_line_break(c)).ok_or_else(|| {
-            self.error("this string is not closed")
+        self.scanner.take_if(|c| !is_line_break(c)).ok_or_else(|| {
+            self.scanner
+                .error("this string is not closed")
                 .fix(format!("add `{quote}` before the end of the line"))
         })
     }
 
     fn escape(&mut self, quote: char) -> Result<char> {
-        let backslash = self.at - 1;
+        let backslash = self.scanner.at - 1;
         match self.string_character(quote)? {
             'n' => Ok('\n'),
             't' => Ok('\t'),
             c @ ('\\' | '\'' | '"') => Ok(c),
             c => {
                 let message = format!("unknown escape `\\{c}`");
-                Err(syntax_error(self.source, backslash..self.at, message)
+                Err(syntax_error(self.scanner.source, backslash..self.scanner.at, message)
                     .fix(r#"use one of `\\`, `\n`, `\t`, `\'` and `\"`"#))
             }
         }

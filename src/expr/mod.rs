@@ -15,6 +15,7 @@ mod lexer;
 mod number;
 mod parser;
 mod places;
+mod scanner;
 mod term;
 mod types;
 
@@ -23,6 +24,7 @@ use std::sync::Arc;
 use fearless_simd::Level;
 
 pub(crate) use code::Code;
+pub(crate) use scanner::Scanner;
 
 use crate::blackboard::{ColumnType, Declared, Globals, Meaning, Scope, Value};
 use crate::error::{Error, ErrorKind, Result};
